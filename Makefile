@@ -1,0 +1,28 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+
+.PHONY: demo test lint
+
+demo: $(VENV)/.installed
+	"$(BIN)/fixtron" simulate textbook --form dual --order sweep-restart --trace
+
+test: $(VENV)/.installed-for-tests
+	"$(BIN)/pytest" -n auto --dist worksteal
+
+# mypy cannot follow the folder map in pyproject.toml, so it reads the package through links.
+lint: $(VENV)/.installed-for-tests
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	mkdir -p build/typed/fixtron
+	for part in model rtl sim study cli; do ln -sfn ../../../$$part build/typed/fixtron/$$part; done
+	cd build/typed && "$(BIN)/mypy" --config-file ../../pyproject.toml -p fixtron
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv "$(VENV)"
+	"$(BIN)/pip" install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/.installed-for-tests: $(VENV)/.installed
+	"$(BIN)/pip" install --quiet --disable-pip-version-check --editable ".[test]"
+	touch $@

@@ -1,0 +1,5 @@
+"""`fixtron simulate`, `verilog`, `synth` and `verify`."""
+
+import click
+
+COMMANDS: list[click.Command] = []

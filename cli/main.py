@@ -1,0 +1,47 @@
+"""The `fixtron` command. Commands import their work late, so that `--help` stays quick."""
+
+import sys
+from typing import NoReturn
+
+import click
+
+from ..model import FixtronError
+from . import hardware, studies, training
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="fixtron")
+def fixtron() -> None:
+    """A learning perceptron for FPGAs: train it bit-exactly, simulate it, and export it as Verilog.
+
+    DATA is a file or one of: textbook, gaussians, separable, overlap, and, or, not, xor.
+
+    Exit status: 0 done, 1 hardware and model differ, 2 bad input or a missing tool.
+    """
+
+
+for command in (*training.COMMANDS, *hardware.COMMANDS, *studies.COMMANDS):
+    fixtron.add_command(command)
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    try:
+        sys.exit(fixtron(arguments, prog_name="fixtron", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        sys.exit(0)
+    except click.ClickException as error:
+        _fail(error.format_message())
+    except click.Abort:
+        _fail("interrupted", status=130)
+    except FixtronError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("not enough memory for this job: use fewer rows or features")
+
+
+def _fail(message: str, status: int = 2) -> NoReturn:
+    click.echo(f"fixtron: {message}", err=True)
+    sys.exit(status)

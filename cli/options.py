@@ -1,0 +1,66 @@
+"""Options that several commands share. One that is left out is None, so the library's default holds."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ..model.config import FORMS, ORDERS, OVERFLOWS, ROUNDINGS
+
+
+class Options:
+    """A group of options: a decorator that adds them to a command, and a way to pick them out again."""
+
+    def __init__(self, *options: click.Option) -> None:
+        self.options = options
+
+    def __call__(self, command: click.Command) -> click.Command:
+        command.params.extend(self.options)
+        return command
+
+    def without(self, *names: str) -> "Options":
+        return Options(*(option for option in self.options if option.name not in names))
+
+    def given(self, values: dict[str, Any]) -> dict[str, Any]:
+        """The options of this group that the user gave, as keyword arguments."""
+        names = {option.name for option in self.options}
+        return {name: value for name, value in values.items() if name in names and value is not None}
+
+
+def option(flag: str, text: str, **settings: Any) -> click.Option:
+    return click.Option([flag], help=text, default=None, **settings)
+
+
+def choice(flag: str, text: str, choices: tuple[str, ...]) -> click.Option:
+    return option(flag, f"{text} [default: {choices[0]}]", type=click.Choice(choices, case_sensitive=False))
+
+
+DATA = Options(
+    option("--rows", "Rows to generate.", type=int),
+    option("--features", "Features to generate.", type=int),
+    option("--seed", "Seed of the generator. [default: 0]", type=int),
+    option("--positives", "Rows of the positive class in gaussians and overlap. [default: half]", type=int),
+    option("--noise", "Share of flipped labels in overlap. [default: 0.1]", type=float),
+    option("--margin", "Least distance from the boundary in separable. [default: 0.1]", type=float),
+)
+
+TRAINING = Options(
+    choice("--form", "Keep weights, or an alpha for each row.", FORMS),
+    option("--degree", "Kernel of the dual form: x.x' for 1, (x.x' + 1)^p for 2 or 3.", type=int),
+    choice("--order", "Where to go after a mistake.", ORDERS),
+    option("--rate", "An integer, or an integer over a power of two. [default: 1]", metavar="RATE"),
+    option("--bias-rate", "The step of the bias. [default: --rate]", metavar="RATE"),
+    option("--input-format", "m bits with the sign, n after the point. [default: fits DATA]", metavar="Qm.n"),
+    option("--weight-format", "[default: never rounds or overflows]", metavar="Qm.n"),
+    choice("--rounding", "How a step is rounded to the weight format.", ROUNDINGS),
+    choice("--overflow", "What a weight does at the end of its range.", OVERFLOWS),
+    option("--init", "Starting weights, then the bias. [default: zeros]", metavar="W1,...,B"),
+    option("--max-epochs", "Stop after this many checks for each row. [default: 1000]", type=int),
+    option("--shuffle", "Permute the rows once, with this seed.", type=int, metavar="SEED"),
+    option("--pocket", "End with the weights that had the longest run of right answers.", is_flag=True),
+)
+
+json_flag: Callable[[Any], Any] = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object."
+)
+trace_flag: Callable[[Any], Any] = click.option("--trace", is_flag=True, help="List every update.")

@@ -1,0 +1,5 @@
+"""`fixtron compare`, `size` and `experiment`."""
+
+import click
+
+COMMANDS: list[click.Command] = []

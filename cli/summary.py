@@ -1,0 +1,52 @@
+"""What a run read and what it found, in words."""
+
+from typing import Any
+
+from ..model import Config, Dataset, Problem, Result
+from .output import number, vector
+
+
+def data_facts(data: Dataset) -> dict[str, Any]:
+    positives = int((data.y > 0).sum())
+    return {
+        "data": f"{data.name}: {data.rows:,} rows, {data.features:,} features",
+        "classes": f"{data.classes[1]} is +1 ({positives:,} rows), "
+        f"{data.classes[0]} is -1 ({data.rows - positives:,} rows)",
+    }
+
+
+def format_facts(config: Config) -> dict[str, Any]:
+    facts = {"input format": config.input_format.describe()}
+    if config.form == "primal":
+        facts["weight format"] = f"{config.weight_format.describe()}, {config.rounding}, {config.overflow}"
+    return facts
+
+
+def problem_facts(problem: Problem) -> dict[str, Any]:
+    config = problem.config
+    facts = data_facts(problem.data) | format_facts(config)
+    facts["input format"] += f", {problem.clipped:,} values clipped"
+    form = f"dual, degree {config.degree}" if config.form == "dual" else "primal"
+    rates = f"rate {number(float(config.rate))}, bias rate {number(float(config.bias_rate))}"
+    return facts | {"rule": f"{form}, {config.order} order, {rates}{', pocket' * config.pocket}"}
+
+
+def result_facts(result: Result) -> dict[str, Any]:
+    facts: dict[str, Any] = {
+        "stop": f"{result.stop} after {result.updates:,} updates and {result.checks:,} checks"
+    }
+    if result.problem.config.form == "dual":
+        facts["alpha"] = vector(result.alpha)
+    else:
+        facts["overflows"] = f"{result.overflows:,}"
+    if result.weights is not None:
+        facts["w"] = vector(result.weights)
+    return facts | {"b": number(result.bias), "accuracy": f"{result.accuracy:.2%} of the training rows"}
+
+
+def update_rows(result: Result) -> list[tuple[int, str]]:
+    """The row and the score of each update of a traced run."""
+    assert result.trace is not None and result.mistakes is not None
+    scores = result.problem.config.score_format
+    values = [number(scores.value(code)) for code in result.trace.scores.tolist()]
+    return list(zip(result.mistakes, values, strict=True))

@@ -1,0 +1,113 @@
+"""From options as users write them to a `Config`, with a weight format that does no harm."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from .config import MAX_EPOCHS, MAX_FEATURES, MAX_ROWS, Config, require_count
+from .errors import FixtronError
+from .formats import MAX_WIDTH, Format, Number, fraction_bits, parse_number, parse_rate
+
+BLOCK_RAM_DEPTH = 512
+INIT_FRACTION_BITS = 16
+
+
+def configure(
+    features: int,
+    rows: int,
+    input_format: str | Format,
+    *,
+    weight_format: str | Format | None = None,
+    form: str = "primal",
+    degree: int = 1,
+    rate: Number = 1,
+    bias_rate: Number | None = None,
+    init: str | Sequence[Number] | None = None,
+    max_epochs: int = 1000,
+    capacity: int | None = None,
+    largest_code: int | None = None,
+    **choices: Any,
+) -> Config:
+    """Validate the options of a run. `choices` are `order`, `rounding`, `overflow` and `pocket`.
+
+    The default weight format is safe for any inputs in `input_format`. Where that would pass 64 bits it
+    is safe for input codes up to `largest_code`.
+    """
+    features = require_count("the feature count", features, MAX_FEATURES)
+    rows = require_count("the row count", rows, MAX_ROWS)
+    max_epochs = require_count("--max-epochs", max_epochs, MAX_EPOCHS)
+    capacity = _round_up(rows) if capacity is None else require_count("--capacity", capacity, MAX_ROWS, rows)
+    inputs = Format.parse(input_format)
+    step = parse_rate(rate, "--rate")
+    bias_step = step if bias_rate is None else parse_rate(bias_rate, "--bias-rate")
+    values = () if init is None else init.split(",") if isinstance(init, str) else init
+    start = tuple(parse_number(value, "--init") for value in values)
+
+    def safe_format(largest: int) -> Format:
+        bits = inputs.fraction_bits + max(fraction_bits(step), fraction_bits(bias_step))
+        bits = max([bits, *(min(_bits_to_hold(value), INIT_FRACTION_BITS) for value in start)])
+        peak = largest / (1 << inputs.fraction_bits)
+        bound = weight_bound(features, peak, step, bias_step, start, max_epochs * capacity, degree == 1)
+        code = math.ceil(Fraction(bound) * (1 << bits))
+        return Format.holding(-code, code, bits)
+
+    if weight_format is not None:
+        if form == "dual":
+            raise FixtronError("the dual form is exact and derives its widths: leave out --weight-format")
+        weights = Format.parse(weight_format)
+    else:
+        weights = safe_format(-inputs.min_code)
+        if form != "dual" and weights.width > MAX_WIDTH:
+            weights = safe_format(largest_code or -inputs.min_code)
+        if form != "dual" and weights.width > MAX_WIDTH:
+            raise FixtronError(
+                f"weights that neither round nor overflow on {inputs} inputs need {weights.width} bits, over "
+                f"the {MAX_WIDTH} allowed: give --weight-format, a narrower --input-format, or --scale"
+            )
+    return Config(
+        features,
+        capacity,
+        inputs,
+        weights,
+        form=form,
+        degree=degree,
+        rate=step,
+        bias_rate=bias_step,
+        init=start,
+        max_epochs=max_epochs,
+        **choices,
+    )
+
+
+def weight_bound(
+    features: int,
+    peak: float,
+    rate: Fraction,
+    bias_rate: Fraction,
+    init: Sequence[Fraction],
+    updates: int,
+    linear: bool = True,
+) -> float:
+    """A bound on any |weight| or |bias| after `updates` exact updates on inputs of size at most `peak`.
+
+    A mistake has y * score <= 0, so it adds at most rate * |x|^2 + bias_rate to the energy
+    |w|^2 / rate + b^2 / bias_rate. Weights therefore grow with the square root of the update count.
+    """
+    step, bias_step = float(rate), float(bias_rate)
+    *weights, bias = [float(min(abs(value), 1 << MAX_WIDTH)) for value in init] or [0.0]
+    bound = max([bias, *weights]) + updates * max(step * peak, bias_step)
+    if linear:
+        energy = sum(w * w for w in weights) / step + bias * bias / bias_step
+        energy += updates * (step * features * peak * peak + bias_step)
+        bound = min(bound, math.sqrt(energy * max(step, bias_step)))
+    return bound * 1.001  # covers float error here, and the rounding of a starting weight
+
+
+def _bits_to_hold(value: Fraction) -> int:
+    return fraction_bits(Fraction(float(value % 1)))
+
+
+def _round_up(rows: int) -> int:
+    """Row counts that fill the same block RAMs share one configuration, and so one build."""
+    return min(1 << (rows - 1).bit_length(), -(-rows // BLOCK_RAM_DEPTH) * BLOCK_RAM_DEPTH)

@@ -1,0 +1,41 @@
+"""Writing files so that a failure leaves the earlier ones whole."""
+
+import os
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import FixtronError
+
+
+@contextmanager
+def staged(folder: str | Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder`, all together, if the block succeeds."""
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise FixtronError(f"{folder} is a file: name a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".fixtron-", dir=folder) as scratch:
+        yield Path(scratch)
+        moves = [(file, folder / file.name) for file in sorted(Path(scratch).iterdir())]
+        for _, target in moves:
+            if target.is_dir():
+                raise FixtronError(f"{target} is a folder: move it away, or write elsewhere")
+        with _uninterrupted():
+            for file, target in moves:
+                os.replace(file, target)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():  # only the main thread hears Ctrl-C
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)

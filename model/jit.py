@@ -1,0 +1,24 @@
+"""Numba, imported only when a loop is about to run."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+Loop = Callable[..., Any]
+
+
+@cache
+def compiled(loop: Loop, *helpers: Loop) -> Loop:
+    """`loop` as machine code, cached on disk. `helpers` are the plain functions that it calls."""
+    import numba
+
+    for helper in helpers:
+        _allow_calls_to(helper)
+    return numba.njit(cache=True, nogil=True)(loop)
+
+
+@cache
+def _allow_calls_to(helper: Loop) -> None:
+    from numba.extending import register_jitable
+
+    register_jitable(forceinline=True)(helper)

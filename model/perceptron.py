@@ -1,0 +1,82 @@
+"""A trained perceptron: what predicts, and what is saved."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import loops
+from .config import Config
+from .errors import FixtronError
+from .inputs import quantise
+from .jit import compiled
+from .problem import largest_code
+
+
+@dataclass(frozen=True, eq=False)
+class Perceptron:
+    """Weights and bias as codes of the weight format. A kernel model (degree 2 or 3) has no weights:
+    it has `support`, the codes of the rows with an alpha, and `signed_alpha`, the codes of alpha * y.
+
+    With `is_float` it is the float64 twin, and every code here is a real value instead.
+    """
+
+    config: Config
+    raw_weights: tuple[Any, ...]
+    raw_bias: Any
+    support: np.ndarray | None = None
+    signed_alpha: tuple[Any, ...] = ()
+    is_float: bool = False
+
+    @property
+    def weights(self) -> list[float] | None:
+        """The real weights, or None for a kernel model."""
+        return [self._real(code) for code in self.raw_weights] if self.support is None else None
+
+    @property
+    def bias(self) -> float:
+        return self._real(self.raw_bias)
+
+    def _real(self, code: Any) -> float:
+        return float(code) if self.is_float else self.config.weight_format.value(code)
+
+    def raw_scores(self, codes: np.ndarray) -> np.ndarray:
+        """The exact score code of each row of input codes."""
+        config = self.config
+        one = 1 if self.is_float else 4**config.input_format.fraction_bits
+        bias = self.raw_bias if self.is_float else self.raw_bias << config.bias_shift
+        if self.support is None:
+            dtype = self._dtype(sum(map(abs, self.raw_weights)) * largest_code(codes) + abs(bias))
+            scores = np.empty(len(codes), dtype)
+            if dtype is object:
+                loops.linear_scores(codes.astype(object), np.array(self.raw_weights, object), bias, scores)
+            else:
+                compiled(loops.linear_scores)(codes, np.array(self.raw_weights, dtype), dtype(bias), scores)
+            return scores
+        dtype = self._dtype(sum(map(abs, self.signed_alpha)) * config.max_kernel + abs(bias))
+        columns, scores = codes.T.astype(dtype, order="C"), np.full(len(codes), bias, dtype)
+        for alpha, point in zip(self.signed_alpha, self.support.astype(dtype), strict=True):
+            scores += alpha * loops.kernel_row(columns, point, one, config.degree)
+        return scores
+
+    def _dtype(self, bound: Any) -> Any:
+        return np.float64 if self.is_float else np.int64 if bound < 2**63 else object
+
+    def scores(self, x: Any) -> np.ndarray:
+        """The real score of each row of real inputs, quantised as in training."""
+        x = np.ascontiguousarray(x, np.float64)
+        if x.ndim != 2 or x.shape[1] != self.config.features:
+            raise FixtronError(
+                f"the model takes rows of {self.config.features} features, not shape {x.shape}"
+            )
+        if self.is_float:
+            return self.raw_scores(x)
+        raw = self.raw_scores(quantise(x, self.config.input_format)[0])
+        return np.ldexp(raw.astype(np.float64), -self.config.score_format.fraction_bits)
+
+    def predict(self, x: Any) -> np.ndarray:
+        """+1 where the score is zero or more, else -1."""
+        return np.where(self.scores(x) >= 0, 1, -1)
+
+    def accuracy(self, x: Any, y: np.ndarray) -> float:
+        return float(np.mean(self.predict(x) == y))

@@ -1,0 +1,53 @@
+"""A data set made ready to train on: the same rows and codes go to the model and to the hardware."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .config import Config, require_count
+from .dataset import Dataset
+from .defaults import configure
+from .formats import Format
+from .inputs import choose_input_format, quantise
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`codes` and `y` are in training order. After a shuffle, `permutation` gives their rows in `data`."""
+
+    data: Dataset
+    config: Config
+    codes: np.ndarray
+    y: np.ndarray
+    clipped: int = 0
+    permutation: np.ndarray | None = None
+
+    @property
+    def limit(self) -> int:
+        """The most checks that a run may take."""
+        return self.config.max_epochs * len(self.y)
+
+    def data_rows(self, positions: np.ndarray) -> np.ndarray:
+        """The rows of `data` that stand at these positions of the training order."""
+        return positions if self.permutation is None else self.permutation[positions]
+
+
+def prepare(
+    data: Dataset, *, input_format: str | Format | None = None, shuffle: int | None = None, **options: Any
+) -> Problem:
+    """Choose the formats left out, quantise and shuffle. The other `options` are those of `configure`."""
+    inputs = choose_input_format(data.x) if input_format is None else Format.parse(input_format)
+    codes, clipped = quantise(data.x, inputs)
+    largest = largest_code(codes) if inputs.width > 16 else None
+    config = configure(data.features, data.rows, inputs, largest_code=largest, **options)
+    if shuffle is None:
+        return Problem(data, config, codes, data.y, clipped)
+    seed = require_count("--shuffle", shuffle, 2**64 - 1, least=0)
+    permutation = np.random.default_rng(seed).permutation(data.rows)
+    return Problem(data, config, codes[permutation], data.y[permutation], clipped, permutation)
+
+
+def largest_code(codes: np.ndarray) -> int:
+    """The largest magnitude among the codes, and at least 1."""
+    return max(-int(codes.min(initial=-1)), int(codes.max(initial=1)))

@@ -1,0 +1,1 @@
+"""Amaranth components, the register map, Verilog export and synthesis."""

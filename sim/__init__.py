@@ -1,0 +1,1 @@
+"""Cycle simulations that check the hardware against the golden model."""

@@ -1,0 +1,7 @@
+from fixtron.model import train
+from support import assert_known_answer, each_known_answer, known_problem
+
+
+@each_known_answer
+def test_model(case):
+    assert_known_answer(train(known_problem(case), trace=True).as_dict(), case)
