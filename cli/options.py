@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ..model.config import FORMS, ORDERS, OVERFLOWS, ROUNDINGS
+from ..model.scaling import SCALINGS
 
 
 class Options:
@@ -35,7 +36,18 @@ def choice(flag: str, text: str, choices: tuple[str, ...]) -> click.Option:
     return option(flag, f"{text} [default: {choices[0]}]", type=click.Choice(choices, case_sensitive=False))
 
 
+READING = Options(
+    option("--label-column", "By name, or by number from 1. [default: the last]", metavar="COLUMN"),
+    option("--drop-columns", "Columns to leave out, by name or number.", metavar="A,B,..."),
+    option("--drop-missing", "Leave out rows with a missing value.", is_flag=True),
+    option("--header/--no-header", "Whether the table has a header. [default: if it holds no numbers]"),
+)
+
 DATA = Options(
+    option("--positive", "The label that is +1, against all others. [default: sorts last]", metavar="LABEL"),
+    *READING.options,
+    option("--scale", "Scale each feature, as fitted on the training rows.", type=click.Choice(SCALINGS)),
+    option("--test", "Held-out rows, with the same columns and classes.", metavar="FILE"),
     option("--rows", "Rows to generate.", type=int),
     option("--features", "Features to generate.", type=int),
     option("--seed", "Seed of the generator. [default: 0]", type=int),

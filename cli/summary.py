@@ -6,13 +6,22 @@ from ..model import Config, Dataset, Problem, Result
 from .output import number, vector
 
 
+def source_facts(name: str, rows: int, features: int, notes: tuple[str, ...]) -> dict[str, Any]:
+    facts = {"data": f"{name}: {rows:,} rows, {features:,} features"}
+    return facts | ({"read as": "; ".join(notes)} if notes else {})
+
+
 def data_facts(data: Dataset) -> dict[str, Any]:
     positives = int((data.y > 0).sum())
-    return {
-        "data": f"{data.name}: {data.rows:,} rows, {data.features:,} features",
-        "classes": f"{data.classes[1]} is +1 ({positives:,} rows), "
-        f"{data.classes[0]} is -1 ({data.rows - positives:,} rows)",
-    }
+    facts = source_facts(data.name, data.rows, data.features, data.notes)
+    facts["classes"] = (
+        f"{data.classes[1]} is +1 ({positives:,} rows), {data.classes[0]} is -1 ({data.rows - positives:,} rows)"
+    )
+    if data.scaling:
+        facts["scaling"] = f"{data.scaling.kind}, fitted on the training rows"
+    if data.test:
+        facts["test data"] = "; ".join([f"{data.test.name}: {data.test.rows:,} rows", *data.test.notes])
+    return facts
 
 
 def format_facts(config: Config) -> dict[str, Any]:

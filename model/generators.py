@@ -9,14 +9,14 @@ import numpy as np
 from .config import MAX_FEATURES, MAX_ROWS, require_count
 from .dataset import Dataset
 from .errors import FixtronError
+from .rows import require_size
 
-MAX_CELLS = 500_000_000
 GATE_INPUTS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
-Rows = tuple[Any, Any]
+Points = tuple[Any, Any]
 
 
-def gaussians(rows: int = 2000, features: int = 2, seed: int = 0, positives: int | None = None) -> Rows:
+def gaussians(rows: int = 2000, features: int = 2, seed: int = 0, positives: int | None = None) -> Points:
     """Two unit-covariance clouds in random order: -1 around (0, 0) and +1 around (5, 5)."""
     rng = np.random.default_rng(seed)
     positives = rows // 2 if positives is None else require_count("--positives", positives, rows - 1)
@@ -24,7 +24,7 @@ def gaussians(rows: int = 2000, features: int = 2, seed: int = 0, positives: int
     return rng.standard_normal((rows, features)) + 5 * (y > 0)[:, None], y
 
 
-def separable(rows: int = 200, features: int = 2, seed: int = 0, margin: float = 0.1) -> Rows:
+def separable(rows: int = 200, features: int = 2, seed: int = 0, margin: float = 0.1) -> Points:
     """Points inside (-1, 1), each at least `margin` from a random plane through the origin."""
     if not 0 < margin <= 0.5:
         raise FixtronError(f"--margin must be above 0 and at most 0.5, not {margin}")
@@ -39,7 +39,7 @@ def separable(rows: int = 200, features: int = 2, seed: int = 0, margin: float =
 
 def overlap(
     rows: int = 2000, features: int = 2, seed: int = 0, positives: int | None = None, noise: float = 0.1
-) -> Rows:
+) -> Points:
     """`gaussians` with the share `noise` of its labels flipped."""
     if not 0 <= noise <= 0.5:
         raise FixtronError(f"--noise is the share of flipped labels, from 0 to 0.5, not {noise}")
@@ -48,7 +48,7 @@ def overlap(
     return x, y
 
 
-GENERATORS: dict[str, Callable[..., Rows]] = {
+GENERATORS: dict[str, Callable[..., Points]] = {
     "textbook": lambda: ([[3, 3], [4, 3], [1, 1]], [1, 1, -1]),
     "gaussians": gaussians,
     "separable": separable,
@@ -71,9 +71,6 @@ def generate(name: str, **options: Any) -> Dataset:
         rows = require_count("--rows", settings["rows"], MAX_ROWS, least=2)
         features = require_count("--features", settings["features"], MAX_FEATURES)
         require_count("--seed", settings["seed"], 2**64 - 1, least=0)
-        if rows * features > MAX_CELLS:
-            raise FixtronError(
-                f"{rows:,} rows of {features:,} features pass the limit of {MAX_CELLS:,} values"
-            )
+        require_size(rows, features)
     x, y = generator(**settings)
     return Dataset(x, y, name=name)

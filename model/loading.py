@@ -1,18 +1,146 @@
 """DATA, as the command line names it: a generator or a file."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .arrays import is_libsvm, read_libsvm, read_mat, read_npz
+from .columns import Column, Columns, Request
 from .dataset import Dataset
+from .errors import FixtronError
 from .generators import GENERATORS, generate
+from .labels import Labels
+from .rows import Rows
+from .tables import ENCODING, read_table
+
+if TYPE_CHECKING:
+    from .saved import SavedModel
+
+SAMPLE_CHARACTERS = 1 << 15
+SAMPLE_LINES = 8
 
 
-def load(source: str | Path, **options: Any) -> Dataset:
-    """The generator of that name, or the numeric table at that path with its labels last."""
+def load(
+    source: str | Path,
+    *,
+    positive: Any = None,
+    label_column: Column | None = None,
+    drop_columns: str | Sequence[Column] = (),
+    drop_missing: bool = False,
+    header: bool | None = None,
+    scale: str | None = None,
+    test: str | Path | None = None,
+    like: "Dataset | SavedModel | None" = None,
+    **generator_options: Any,
+) -> Dataset:
+    """The generator of that name, or the file at that path. The options are the command line's.
+
+    With `like`, the features, classes and scaling are those of that data set or saved model.
+    """
+    request = Request(label_column, drop_columns, drop_missing, header)
+    if like is None:
+        data = _first_dataset(source, read_rows(source, request, **generator_options), positive)
+    elif positive is not None or scale is not None:
+        raise FixtronError("the model fixes the classes and the scaling: leave out --positive and --scale")
+    else:
+        data = _dataset_like(like, source, read_rows(source, request, like, **generator_options))
+    if test is not None:
+        # The training file has settled the columns, and they may stand elsewhere in this one.
+        rows = read_rows(test, Request(drop_missing=drop_missing, header=header), data)
+        data = replace(data, test=_dataset_like(data, test, rows))
+    return data.scaled(scale) if like is None else data.with_scaling(like.scaling)
+
+
+def read_rows(
+    source: str | Path, request: Request, like: "Dataset | SavedModel | None" = None, **generator_options: Any
+) -> Rows:
+    """The unscaled rows of a source. With `like` they have its features, and may come without labels."""
     if source in GENERATORS:
-        return generate(str(source), **options)
-    table = np.loadtxt(source, delimiter=",", ndmin=2)
-    labels = table[:, -1]
-    return Dataset(table[:, :-1], np.where(labels == labels.max(), 1, -1), name=str(source))
+        return _generated_rows(str(source), request, like, generator_options)
+    path = Path(source)
+    if not path.is_file():
+        fault = "is not a regular file" if path.exists() else "does not exist"
+        raise FixtronError(f"{source} {fault}: name a data file, or one of {', '.join(GENERATORS)}")
+    for option in generator_options:
+        if option != "seed":
+            raise FixtronError(f"--{option.replace('_', '-')} applies to generators, not files: leave it out")
+    if like is not None:
+        features = len(like.feature_names)
+        request = replace(request, trained=like.columns or Columns.plain(features, range(features)))
+    with naming(source):
+        return _read_file(path, request, from_zero=like is not None and like.feature_names[0] == "x0")
+
+
+@contextmanager
+def naming(source: str | Path) -> Iterator[None]:
+    """Puts the name of the source before any complaint about it."""
+    try:
+        yield
+    except FixtronError as error:
+        raise FixtronError(f"{source}: {error}") from None
+    except UnicodeDecodeError:
+        raise FixtronError(f"{source} is not UTF-8 text: save it as CSV in UTF-8, .npz or .mat") from None
+
+
+def _read_file(path: Path, request: Request, from_zero: bool) -> Rows:
+    if path.suffix.lower() == ".npz":
+        return read_npz(path, request)
+    if path.suffix.lower() == ".mat":
+        return read_mat(path, request)
+    with path.open(encoding=ENCODING) as file:
+        sample = file.readlines(SAMPLE_CHARACTERS)
+        sample += filter(None, [file.readline() for _ in range(SAMPLE_LINES - len(sample))])
+    if not any(map(str.strip, sample)):
+        raise FixtronError("it is empty: each row needs its features and a label")
+    return read_libsvm(path, request, from_zero) if is_libsvm(sample) else read_table(path, sample, request)
+
+
+def _generated_rows(
+    name: str, request: Request, like: "Dataset | SavedModel | None", options: dict[str, Any]
+) -> Rows:
+    if request.label_column is not None or request.drop_columns or request.header is not None:
+        raise FixtronError(f"{name} is generated, so it has no columns to choose: leave out those options")
+    data = generate(name, **options)
+    if like is not None and data.features != len(like.feature_names):
+        raise FixtronError(
+            f"{name} has {data.features} features and the model has {len(like.feature_names)}: use other data"
+        )
+    labels = Labels(list(data.classes), (data.y > 0).view(np.int8))
+    return Rows(data.x, labels, data.feature_names, Columns.plain(data.features, range(data.features)), ())
+
+
+def _first_dataset(source: str | Path, rows: Rows, positive: Any) -> Dataset:
+    assert rows.labels is not None
+    with naming(source):
+        classes, against_rest = rows.labels.split(positive), len(rows.labels.names) > 2
+    return Dataset(
+        rows.x,
+        rows.labels.signs(classes, against_rest),
+        classes,
+        str(source),
+        rows.feature_names,
+        against_rest=against_rest,
+        columns=rows.columns,
+        notes=rows.notes,
+    )
+
+
+def _dataset_like(like: "Dataset | SavedModel", source: str | Path, rows: Rows) -> Dataset:
+    with naming(source):
+        if rows.labels is None:
+            raise FixtronError("it has no labels: add them, or use fixtron predict")
+        y = rows.labels.signs(like.classes, like.against_rest)
+    return Dataset(
+        rows.x,
+        y,
+        like.classes,
+        str(source),
+        like.feature_names,
+        against_rest=like.against_rest,
+        columns=like.columns,
+        notes=rows.notes,
+    )
