@@ -36,6 +36,15 @@ def choice(flag: str, text: str, choices: tuple[str, ...]) -> click.Option:
     return option(flag, f"{text} [default: {choices[0]}]", type=click.Choice(choices, case_sensitive=False))
 
 
+GENERATING = Options(
+    option("--rows", "Rows to generate.", type=int),
+    option("--features", "Features to generate.", type=int),
+    option("--seed", "Seed of the generator. [default: 0]", type=int),
+    option("--positives", "Rows of the positive class in gaussians and overlap. [default: half]", type=int),
+    option("--noise", "Share of flipped labels in overlap. [default: 0.1]", type=float),
+    option("--margin", "Least distance from the boundary in separable. [default: 0.1]", type=float),
+)
+
 READING = Options(
     option("--label-column", "By name, or by number from 1. [default: the last]", metavar="COLUMN"),
     option("--drop-columns", "Columns to leave out, by name or number.", metavar="A,B,..."),
@@ -48,12 +57,7 @@ DATA = Options(
     *READING.options,
     option("--scale", "Scale each feature, as fitted on the training rows.", type=click.Choice(SCALINGS)),
     option("--test", "Held-out rows, with the same columns and classes.", metavar="FILE"),
-    option("--rows", "Rows to generate.", type=int),
-    option("--features", "Features to generate.", type=int),
-    option("--seed", "Seed of the generator. [default: 0]", type=int),
-    option("--positives", "Rows of the positive class in gaussians and overlap. [default: half]", type=int),
-    option("--noise", "Share of flipped labels in overlap. [default: 0.1]", type=float),
-    option("--margin", "Least distance from the boundary in separable. [default: 0.1]", type=float),
+    *GENERATING.options,
 )
 
 TRAINING = Options(
@@ -70,6 +74,11 @@ TRAINING = Options(
     option("--max-epochs", "Stop after this many checks for each row. [default: 1000]", type=int),
     option("--shuffle", "Permute the rows once, with this seed.", type=int, metavar="SEED"),
     option("--pocket", "End with the weights that had the longest run of right answers.", is_flag=True),
+)
+
+SAVING = Options(
+    option("--save", "Write the trained model to this JSON file.", metavar="MODEL"),
+    option("--resume", "Train on from a saved primal model, with its options as defaults.", metavar="MODEL"),
 )
 
 json_flag: Callable[[Any], Any] = click.option(

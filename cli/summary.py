@@ -50,7 +50,10 @@ def result_facts(result: Result) -> dict[str, Any]:
         facts["overflows"] = f"{result.overflows:,}"
     if result.weights is not None:
         facts["w"] = vector(result.weights)
-    return facts | {"b": number(result.bias), "accuracy": f"{result.accuracy:.2%} of the training rows"}
+    facts |= {"b": number(result.bias), "accuracy": f"{result.accuracy:.2%} of the training rows"}
+    if result.test_accuracy is not None:
+        facts["accuracy"] += f", {result.test_accuracy:.2%} of the test rows"
+    return facts
 
 
 def update_rows(result: Result) -> list[tuple[int, str]]:

@@ -7,8 +7,11 @@ from .errors import FixtronError
 from .formats import Format
 from .loading import load
 from .perceptron import Perceptron
+from .prediction import predict
 from .problem import Problem, prepare
 from .result import Result
+from .saved import SavedModel, load_model
+from .scaling import Scaling
 from .training import train, train_float
 
 __all__ = [
@@ -19,8 +22,12 @@ __all__ = [
     "Perceptron",
     "Problem",
     "Result",
+    "SavedModel",
+    "Scaling",
     "configure",
     "load",
+    "load_model",
+    "predict",
     "prepare",
     "train",
     "train_float",

@@ -28,6 +28,11 @@ class Columns:
         """`width` columns without headings, of which these are features, and then the label."""
         return Selection(dict.fromkeys(range(width + 1), ""), list(features), width).columns
 
+    @classmethod
+    def named(cls, features: Sequence[str]) -> "Columns":
+        """Features with these headings, and then the label."""
+        return cls((FEATURE,) * len(features) + (LABEL,), (*features, ""))
+
     def headings_of(self, role: str) -> list[str]:
         return [heading for heading, its in zip(self.headings, self.roles, strict=True) if its == role]
 

@@ -80,6 +80,36 @@ def configure(
     )
 
 
+def options_of(config: Config) -> dict[str, Any]:
+    """The options of `configure` that give this arithmetic again."""
+    return {name: value for name, value in vars(config).items() if name not in ("features", "capacity")}
+
+
+def options_to_resume(
+    config: Config, start: Sequence[Fraction], rows: int, changes: dict[str, Any]
+) -> dict[str, Any]:
+    """The options that train on from the weights `start`, on `rows` rows.
+
+    A weight format that could neither round nor overflow widens, if it must, to stay so. Any other is kept.
+    """
+
+    def covering_default(rows: int, options: dict[str, Any]) -> Format | None:
+        try:
+            default = configure(config.features, rows, **options | {"weight_format": None})
+        except FixtronError:  # it would pass 64 bits, or `changes` has a fault that the caller will meet
+            return None
+        return default.weight_format | config.weight_format
+
+    before = options_of(config)
+    options = before | {"init": start} | changes
+    if "bias_rate" not in changes and config.bias_rate == config.rate:
+        options["bias_rate"] = None
+    was_safe = covering_default(1, before | {"capacity": config.capacity}) == config.weight_format
+    if was_safe and "weight_format" not in changes:
+        options["weight_format"] = covering_default(rows, options) or config.weight_format
+    return options
+
+
 def weight_bound(
     features: int,
     peak: float,

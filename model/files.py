@@ -4,11 +4,23 @@ import os
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import FixtronError
+
+
+def require_writable(path: str | Path, sparing: Iterable[str | Path | None] = ()) -> None:
+    """Refuse now, and not after a long run, a file that cannot be written or that is one of the inputs."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise FixtronError(f"{str(path)!r} is a folder or a device: name a file")
+    if any(source and Path(source).resolve() == target for source in sparing):
+        raise FixtronError(f"{path} is an input of this run: write to another file")
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise FixtronError(f"{folder} is not a folder that you can write to: write {target.name} elsewhere")
 
 
 @contextmanager

@@ -62,6 +62,12 @@ class Format:
         top: int | float = self.value(self.max_code) if self.fraction_bits else self.max_code
         return f"{self} ({self.width} bits, {self.min_code >> self.fraction_bits} to {top})"
 
+    def __or__(self, other: "Format") -> "Format":
+        """The narrowest format that holds every value of both."""
+        return Format(
+            max(self.integer_bits, other.integer_bits), max(self.fraction_bits, other.fraction_bits)
+        )
+
     def __str__(self) -> str:
         return f"Q{self.integer_bits}.{self.fraction_bits}"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +13,10 @@ from .columns import Column, Columns, Request
 from .dataset import Dataset
 from .errors import FixtronError
 from .generators import GENERATORS, generate
-from .labels import Labels
+from .labels import Labels, label_key, label_text
 from .rows import Rows
+from .saved import SavedModel
 from .tables import ENCODING, read_table
-
-if TYPE_CHECKING:
-    from .saved import SavedModel
 
 SAMPLE_CHARACTERS = 1 << 15
 SAMPLE_LINES = 8
@@ -28,37 +26,40 @@ def load(
     source: str | Path,
     *,
     positive: Any = None,
-    label_column: Column | None = None,
-    drop_columns: str | Sequence[Column] = (),
-    drop_missing: bool = False,
-    header: bool | None = None,
     scale: str | None = None,
     test: str | Path | None = None,
-    like: "Dataset | SavedModel | None" = None,
-    **generator_options: Any,
+    like: Dataset | SavedModel | None = None,
+    **options: Any,
 ) -> Dataset:
-    """The generator of that name, or the file at that path. The options are the command line's.
+    """The generator of that name, or the file at that path. The other `options` are those of `read_rows`.
 
     With `like`, the features, classes and scaling are those of that data set or saved model.
     """
-    request = Request(label_column, drop_columns, drop_missing, header)
+    rows = read_rows(source, like, **options)
     if like is None:
-        data = _first_dataset(source, read_rows(source, request, **generator_options), positive)
-    elif positive is not None or scale is not None:
-        raise FixtronError("the model fixes the classes and the scaling: leave out --positive and --scale")
+        data = _first_dataset(source, rows, positive)
     else:
-        data = _dataset_like(like, source, read_rows(source, request, like, **generator_options))
+        _require_agreement(like, positive, scale)
+        data = _dataset_like(like, source, rows)
     if test is not None:
         # The training file has settled the columns, and they may stand elsewhere in this one.
-        rows = read_rows(test, Request(drop_missing=drop_missing, header=header), data)
-        data = replace(data, test=_dataset_like(data, test, rows))
+        shared = {key: options[key] for key in ("drop_missing", "header") if key in options}
+        data = replace(data, test=_dataset_like(data, test, read_rows(test, data, **shared)))
     return data.scaled(scale) if like is None else data.with_scaling(like.scaling)
 
 
 def read_rows(
-    source: str | Path, request: Request, like: "Dataset | SavedModel | None" = None, **generator_options: Any
+    source: str | Path,
+    like: Dataset | SavedModel | None = None,
+    *,
+    label_column: Column | None = None,
+    drop_columns: str | Sequence[Column] = (),
+    drop_missing: bool = False,
+    header: bool | None = None,
+    **generator_options: Any,
 ) -> Rows:
     """The unscaled rows of a source. With `like` they have its features, and may come without labels."""
+    request = Request(label_column, drop_columns, drop_missing, header)
     if source in GENERATORS:
         return _generated_rows(str(source), request, like, generator_options)
     path = Path(source)
@@ -100,7 +101,7 @@ def _read_file(path: Path, request: Request, from_zero: bool) -> Rows:
 
 
 def _generated_rows(
-    name: str, request: Request, like: "Dataset | SavedModel | None", options: dict[str, Any]
+    name: str, request: Request, like: Dataset | SavedModel | None, options: dict[str, Any]
 ) -> Rows:
     if request.label_column is not None or request.drop_columns or request.header is not None:
         raise FixtronError(f"{name} is generated, so it has no columns to choose: leave out those options")
@@ -129,7 +130,7 @@ def _first_dataset(source: str | Path, rows: Rows, positive: Any) -> Dataset:
     )
 
 
-def _dataset_like(like: "Dataset | SavedModel", source: str | Path, rows: Rows) -> Dataset:
+def _dataset_like(like: Dataset | SavedModel, source: str | Path, rows: Rows) -> Dataset:
     with naming(source):
         if rows.labels is None:
             raise FixtronError("it has no labels: add them, or use fixtron predict")
@@ -144,3 +145,10 @@ def _dataset_like(like: "Dataset | SavedModel", source: str | Path, rows: Rows) 
         columns=like.columns,
         notes=rows.notes,
     )
+
+
+def _require_agreement(like: Dataset | SavedModel, positive: Any, scale: str | None) -> None:
+    if positive is not None and label_key(label_text(positive)) != label_key(like.classes[1]):
+        raise FixtronError(f"the model's positive class is {like.classes[1]!r}: leave out --positive")
+    if scale is not None and scale != (like.scaling and like.scaling.kind):
+        raise FixtronError(f"the model was not trained with --scale {scale}: leave it out")

@@ -1,6 +1,7 @@
 """A trained perceptron: what predicts, and what is saved."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,12 @@ class Perceptron:
     def bias(self) -> float:
         return self._real(self.raw_bias)
 
+    @property
+    def exact_values(self) -> tuple[Fraction, ...]:
+        """The weights and then the bias, as `init` takes them."""
+        one = 1 << self.config.weight_format.fraction_bits
+        return tuple(Fraction(code, one) for code in (*self.raw_weights, self.raw_bias))
+
     def _real(self, code: Any) -> float:
         return float(code) if self.is_float else self.config.weight_format.value(code)
 
@@ -62,13 +69,17 @@ class Perceptron:
     def _dtype(self, bound: Any) -> Any:
         return np.float64 if self.is_float else np.int64 if bound < 2**63 else object
 
-    def scores(self, x: Any) -> np.ndarray:
-        """The real score of each row of real inputs, quantised as in training."""
+    def as_rows(self, x: Any) -> np.ndarray:
         x = np.ascontiguousarray(x, np.float64)
         if x.ndim != 2 or x.shape[1] != self.config.features:
             raise FixtronError(
                 f"the model takes rows of {self.config.features} features, not shape {x.shape}"
             )
+        return x
+
+    def scores(self, x: Any) -> np.ndarray:
+        """The real score of each row of real inputs, quantised as in training."""
+        x = self.as_rows(x)
         if self.is_float:
             return self.raw_scores(x)
         raw = self.raw_scores(quantise(x, self.config.input_format)[0])

@@ -1,7 +1,7 @@
 """The outcome of a run, whether it came from the model or was read from the hardware."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -79,6 +79,12 @@ class Result:
             return self.model.accuracy(self.problem.data.x, self.problem.data.y)
         return float(np.mean((self.model.raw_scores(self.problem.codes) >= 0) == (self.problem.y > 0)))
 
+    @cached_property
+    def test_accuracy(self) -> float | None:
+        """The same for the held-out rows, if the data has any."""
+        test = self.problem.data.test
+        return None if test is None else self.model.accuracy(test.x, test.y)
+
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         config, data = self.problem.config, self.problem.data
@@ -94,6 +100,12 @@ class Result:
             "features": data.features,
             "classes": dict(zip(("negative", "positive"), data.classes, strict=True)),
         }
+        if data.notes:
+            summary["read_as"] = list(data.notes)
+        if data.scaling:
+            summary["scaling"] = asdict(data.scaling)
+        if data.test:
+            summary |= {"test_accuracy": self.test_accuracy, "test_rows": data.test.rows}
         if not self.is_float:
             summary |= {"input_format": str(config.input_format), "clipped": self.problem.clipped}
         if config.form == "dual":
