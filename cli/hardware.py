@@ -1,5 +1,89 @@
-"""`fixtron simulate`, `verilog`, `synth` and `verify`."""
+"""`fixtron simulate`, and the options of every command that builds a core."""
+
+from dataclasses import asdict
+from itertools import zip_longest
+from typing import Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from .. import model
+from .options import DATA, SAVING, TRAINING, Options, json_flag, option, trace_flag
+from .output import print_facts, print_json, print_table, progress_bar
+from .summary import problem_facts, update_rows
+from .training import read_problem, report
+
+HARDWARE = Options(
+    option("--lanes", "Multipliers: the features taken in a clock. [default: up to 16]", type=int),
+    option(
+        "--lookahead/--no-lookahead", "Correct for a mistake instead of replaying. [default: where it pays]"
+    ),
+    option("--capacity", "Rows that the core can store. [default: those of DATA, rounded up]", type=int),
+)
+
+SIMULATOR = Options(
+    option(
+        "--simulator",
+        "[default: the quickest one present]",
+        type=click.Choice(("amaranth", "cxxrtl", "verilator", "icarus"), case_sensitive=False),
+    )
+)
+
+
+def describe_core(core: Any) -> str:
+    beats = "a row a clock" if core.beats == 1 else f"{core.beats} clocks a row"
+    rows = f", room for {core.capacity:,} rows" if core.capacity else ""
+    return f"{core.kind}, {core.lanes} lanes ({beats}){rows}{', look-ahead' * core.lookahead}"
+
+
+@SAVING
+@DATA
+@TRAINING
+@HARDWARE.without("capacity")
+@SIMULATOR
+@click.command()
+@click.argument("data")
+@click.option("--vcd", metavar="FILE", help="Write waveforms.")
+@trace_flag
+@json_flag
+def simulate(data: str, vcd: str | None, trace: bool, **values: Any) -> int:
+    """Train on DATA in simulated hardware, and check every update against the golden model."""
+    from .. import sim
+
+    problem = read_problem(data, values)
+    with progress_bar("simulating") as progress:
+        settings = HARDWARE.given(values) | SIMULATOR.given(values)
+        run = sim.simulate(problem, vcd=vcd, trace=trace, progress=progress, **settings)
+
+    extra: dict[str, Any]
+    if values["as_json"]:
+        extra = {"match": run.match, "cycles": run.cycles, "simulator": run.simulator}
+        extra |= {"lanes": run.core.lanes, "lookahead": run.core.lookahead}
+        extra |= {"difference": asdict(run.difference)} if run.difference else {}
+    else:
+        extra = {"core": describe_core(run.core), "simulator": run.simulator}
+        if run.result and run.result.checks and run.cycles:
+            extra["cycles"] = f"{run.cycles:,} ({run.cycles / run.result.checks:.3f} a check)"
+        extra["match"] = "yes: every update, the final state and the counters" if run.match else "NO"
+
+    if run.result and trace and not values["as_json"]:
+        _print_updates(model.train(problem, trace=True), run.result)
+    if run.result:
+        report(run.result, values if run.match else values | {"save": None}, extra)
+    elif values["as_json"]:
+        print_json(extra)
+    else:
+        print_facts(problem_facts(problem) | extra)
+    if run.difference:
+        click.echo(f"fixtron: hardware and model differ at {run.difference}", err=True)
+    return 0 if run.match else 1
+
+
+def _print_updates(expected: model.Result, got: model.Result) -> None:
+    pairs = zip_longest(update_rows(expected), update_rows(got), fillvalue=("", ""))
+    rows = [
+        (n, *ours, *theirs, "yes" if ours == theirs else "NO") for n, (ours, theirs) in enumerate(pairs, 1)
+    ]
+    print_table(["update", "model row", "model score", "hardware row", "hardware score", "same"], rows)
+
+
+COMMANDS = [simulate]

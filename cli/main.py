@@ -6,7 +6,7 @@ from typing import NoReturn
 import click
 
 from ..model import FixtronError
-from . import hardware, studies, training
+from . import exporting, hardware, studies, synthesis, training, verifying
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -20,8 +20,9 @@ def fixtron() -> None:
     """
 
 
-for command in (*training.COMMANDS, *hardware.COMMANDS, *studies.COMMANDS):
-    fixtron.add_command(command)
+for module in (training, hardware, exporting, synthesis, studies, verifying):
+    for command in module.COMMANDS:
+        fixtron.add_command(command)
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:

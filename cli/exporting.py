@@ -1,0 +1,5 @@
+"""`fixtron verilog`."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""`fixtron synth`."""
+
+import click
+
+COMMANDS: list[click.Command] = []

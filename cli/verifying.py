@@ -1,0 +1,5 @@
+"""`fixtron verify`."""
+
+import click
+
+COMMANDS: list[click.Command] = []

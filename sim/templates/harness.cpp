@@ -1,0 +1,147 @@
+// Plays a stimulus file to the core, and writes its records to standard output.
+// Built around Verilator's model, or with -DCXXRTL around Yosys's. Arguments: STIMULUS [VCD]
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#ifdef CXXRTL
+#include "core.cpp"
+#include <cxxrtl/cxxrtl_vcd.h>
+static auto &top = *new cxxrtl_design::p_core;
+template <size_t N> static void *bits(cxxrtl::value<N> &port) { return port.data; }
+template <size_t N> static void *bits(cxxrtl::wire<N> &port) { return port.curr.data; }
+static void settle() { top.step(); }
+#ifdef WAVES
+static cxxrtl::vcd_writer vcd;
+static std::ofstream waves;
+static void open_waves(const char *path) {
+    cxxrtl::debug_items items;
+    top.debug_info(&items, nullptr, "");
+    vcd.timescale(1, "ns");
+    vcd.add_without_memories(items);
+    waves.open(path);
+}
+static void sample(uint64_t time) { vcd.sample(time); waves << vcd.buffer; vcd.buffer.clear(); }
+#endif
+#else
+#include "Vcore.h"
+static auto &top = *new Vcore;
+template <typename Port> static void *bits(Port &port) { return &port; }
+static void settle() { top.eval(); }
+#ifdef WAVES
+#include <verilated_vcd_c.h>
+static VerilatedVcdC vcd;
+static void open_waves(const char *path) { Verilated::traceEverOn(true); top.trace(&vcd, 99); vcd.open(path); }
+static void sample(uint64_t time) { vcd.dump(time); }
+#endif
+#endif
+#ifndef WAVES
+static void open_waves(const char *) {}
+static void sample(uint64_t) {}
+#endif
+
+// Both simulators keep a port as little-endian words.
+#define DEFINE_PORT(name, member, size)                                                \
+    static struct {                                                                    \
+        void load(const void *from) { memcpy(bits(top.member), from, size); }          \
+        void store(void *to) { memcpy(to, bits(top.member), size); }                   \
+        void operator=(uint32_t word) { memcpy(bits(top.member), &word, size < 4 ? size : 4); } \
+        operator uint32_t() { uint32_t word = 0; memcpy(&word, bits(top.member), size < 4 ? size : 4); return word; } \
+    } name;
+{% for name, member, size in ports %}
+DEFINE_PORT({{ name }}, {{ member }}, {{ size }})
+{% endfor %}
+
+enum Op { {{ ops | map(attribute="name") | join(", ") }} };
+static const int BEAT_WORDS = {{ beat_words }}, RECORD_WORDS = {{ core.result_words }};
+static uint64_t cycle, write_began, last_progress;
+static uint32_t patience, stalls, noise = 1, results, refusals;
+
+static bool stalled(uint32_t chance) {
+    noise ^= noise << 13, noise ^= noise >> 17, noise ^= noise << 5;
+    return (noise & 255) < (chance & 255);
+}
+
+static uint32_t records[4096][RECORD_WORDS], record_count;
+static void flush() { fwrite(records, sizeof records[0], record_count, stdout); fflush(stdout); record_count = 0; }
+static uint32_t *new_record() { if (record_count == 4096) flush(); return records[record_count++]; }
+static void report(uint32_t head, uint32_t value) {
+    uint32_t *record = new_record();
+    memset(record, 0, sizeof records[0]);
+    record[0] = head, record[1] = value;
+}
+
+static void tick() {
+    if (m_axis_tvalid && m_axis_tready && !rst) {
+        uint32_t *record = new_record();
+        m_axis_tdata.store(record);
+        record[0] |= m_axis_tlast << {{ records.TLAST_BIT }};
+        results++, last_progress = cycle;
+    }
+    sample(10 * cycle), clk = 1, settle();
+    sample(10 * cycle + 5), clk = 0, settle();
+    uint32_t ready = !stalled(stalls >> 8);
+    m_axis_tready = ready, s_axil_bready = ready, s_axil_rready = ready;
+    if (++cycle - last_progress > patience) {
+        flush();
+        fprintf(stderr, "FAIL: a hang at cycle %" PRIu64 "\n", cycle);
+        exit(1);
+    }
+}
+
+int main(int argc, char **argv) {
+    std::ifstream stimulus(argv[1], std::ios::binary);
+    if (argc > 2) open_waves(argv[2]);
+    uint32_t beat[BEAT_WORDS], junk[BEAT_WORDS];
+    int pushed = 0;
+    s_axil_wstrb = 15, settle();
+    for (uint64_t command; stimulus.read(reinterpret_cast<char *>(&command), 8);) {
+        uint32_t argument = command >> 32 & 0xFFFFFFF, data = command;
+        last_progress = cycle;
+        switch (command >> 60) {
+        case WRITE:
+            s_axil_awaddr = argument, s_axil_wdata = data, s_axil_awvalid = 1, s_axil_wvalid = 1;
+            for (write_began = cycle; !(s_axil_bvalid && s_axil_bready);) {
+                bool address_taken = s_axil_awready, data_taken = s_axil_wready;
+                tick();
+                if (address_taken) s_axil_awvalid = 0;
+                if (data_taken) s_axil_wvalid = 0;
+            }
+            refusals += s_axil_bresp != 0, tick();
+            break;
+        case READ:
+            for (s_axil_araddr = argument, s_axil_arvalid = 1; !(s_axil_rvalid && s_axil_rready);) {
+                bool address_taken = s_axil_arready;
+                tick();
+                if (address_taken) s_axil_arvalid = 0;
+            }
+            refusals += s_axil_rresp != 0;
+            report({{ records.READ_TAG }} | refusals << {{ records.COUNT_SHIFT }}, s_axil_rdata), tick();
+            break;
+        case PUSH: beat[pushed++] = data; break;
+        case SEND:
+            while (stalled(stalls)) {
+                for (auto &word : junk) word = noise;
+                s_axis_tdata.load(junk), s_axis_tlast = noise >> 31, tick();
+            }
+            s_axis_tdata.load(beat), s_axis_tlast = argument, s_axis_tvalid = 1, pushed = 0;
+            while (!s_axis_tready) tick();
+            tick(), s_axis_tvalid = 0;
+            break;
+        case WAIT:
+            while (!irq) tick();
+            report({{ records.TIMING_TAG }} | (cycle - write_began) >> 32 << {{ records.COUNT_SHIFT }}, cycle - write_began);
+            results = 0;
+            break;
+        case COLLECT: while (results < data) tick(); results = 0; break;
+        case IDLE: while (data--) tick(); break;
+        case RESET: rst = 1, tick(), rst = 0; break;
+        case STALLS: stalls = data; break;
+        case STROBES: s_axil_wstrb = data; break;
+        case PATIENCE: patience = data; break;
+        }
+    }
+    flush();
+}

@@ -1,0 +1,37 @@
+"""The harnesses and the bundle's text files, filled in for one core."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from amaranth.lib.wiring import In
+
+from ..rtl.axi import port_list
+from ..rtl.core import Core
+from ..rtl.registers import RegisterMap
+from . import records
+from .stimulus import Op
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+_environment = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(TEMPLATES),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+def render(template: str, core: Core, **values: Any) -> str:
+    ports = port_list(core)
+    return _environment.get_template(template).render(
+        core=core,
+        port_list=ports,
+        inputs=[name for name, port in ports.items() if port.flow == In],
+        address_bits=RegisterMap(core).address_bits,
+        beat_words=-(-core.beat_bytes // 4),
+        ops=list(Op),
+        records=records,
+        **values,
+    )
