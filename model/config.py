@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from .errors import FixtronError
 from .formats import Format, fraction_bits, signed_width
@@ -69,19 +70,19 @@ class Config:
                     f"the starting weight {value} is outside {weights.describe()}: widen --weight-format"
                 )
 
-    @property
+    @cached_property
     def raw_init(self) -> tuple[int, ...]:
         """The starting codes, weights then bias, rounded half-even like the inputs."""
         one = 1 << self.weight_format.fraction_bits
         return tuple(round(value * one) for value in self.init) or (0,) * (self.features + 1)
 
-    @property
+    @cached_property
     def step_scale(self) -> Fraction:
         """Weight codes that a step adds for each input code, before rounding."""
         numerator = self.rate.numerator << self.weight_format.fraction_bits
         return Fraction(numerator, self.rate.denominator << self.input_format.fraction_bits)
 
-    @property
+    @cached_property
     def bias_scale(self) -> Fraction:
         """Weight codes that a step adds to the bias, before rounding."""
         return Fraction(
@@ -103,13 +104,13 @@ class Config:
         dot = self.features * self.input_format.min_code**2
         return dot if self.degree == 1 else (dot + 4**self.input_format.fraction_bits) ** self.degree
 
-    @property
+    @cached_property
     def alpha_format(self) -> Format:
         """Holds any alpha within the limit. Its fraction bits serve both rates."""
         bits = max(fraction_bits(self.rate), fraction_bits(self.bias_rate))
         return Format.holding(0, int(self.rate * (1 << bits)) * self.max_checks, bits)
 
-    @property
+    @cached_property
     def alpha_step(self) -> int:
         """Codes that a mistake adds to its row's alpha."""
         return int(self.rate * (1 << self.alpha_format.fraction_bits))
@@ -119,7 +120,7 @@ class Config:
         """The left shift that turns a bias code into a score code."""
         return (2 * self.degree - 1) * self.input_format.fraction_bits
 
-    @property
+    @cached_property
     def score_format(self) -> Format:
         """Holds every score exactly, and that score less one code, which the mistake test uses."""
         x, w = self.input_format, self.weight_format

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import fields
 from fractions import Fraction
 from typing import Any
 
@@ -82,7 +83,7 @@ def configure(
 
 def options_of(config: Config) -> dict[str, Any]:
     """The options of `configure` that give this arithmetic again."""
-    return {name: value for name, value in vars(config).items() if name not in ("features", "capacity")}
+    return {f.name: getattr(config, f.name) for f in fields(config) if f.name not in ("features", "capacity")}
 
 
 def options_to_resume(

@@ -6,22 +6,20 @@ import numpy as np
 
 from .errors import FixtronError
 from .formats import MAX_WIDTH, Format
-from .jit import compiled
+from .jit import quickest
 
 USUAL_WIDTH = 16
 SAMPLE_ROWS = 64
 MERGED_STEPS = 2  # a column is harmed when its rows typically differ by fewer steps than this
 RESTORED_STEPS = 32  # and the format then widens until they differ by this many
-FLOAT_NOISE = (
-    2.0**-40
-)  # differences this small, beside the largest value, are left over from float arithmetic
+FLOAT_NOISE = 2.0**-40  # a difference this small beside the largest value is left over from float arithmetic
 
 
 def quantise(x: np.ndarray, inputs: Format) -> tuple[np.ndarray, int]:
     """Round half-even, then saturate. Returns the codes and the count of clipped values."""
     codes = np.empty(x.shape, np.int16 if inputs.width <= 16 else np.int64)
     scale, edge = 2.0**inputs.fraction_bits, -float(inputs.min_code)
-    clipped = compiled(_quantise)(x.reshape(-1), scale, edge, inputs.max_code, codes.reshape(-1))
+    clipped = quickest(_quantise, x.size)(x.reshape(-1), scale, edge, inputs.max_code, codes.reshape(-1))
     if clipped:
         _require_finite(x)
     return codes, clipped
@@ -30,14 +28,15 @@ def quantise(x: np.ndarray, inputs: Format) -> tuple[np.ndarray, int]:
 def _quantise(x: np.ndarray, scale: float, edge: float, max_code: int, codes: np.ndarray) -> int:
     clipped = 0
     for i in range(len(x)):
-        code = np.rint(x[i] * scale)
+        code = np.rint(float(x[i]) * scale)
         inside = (code >= -edge) & (code < edge)
         clipped += not inside
-        codes[i] = code if inside else 0
+        code = code if inside else 0
+        codes[i] = np.int32(code) if codes.itemsize <= 4 else np.int64(code)  # only the first vectorises
     if clipped:
         # Apart from the loop above, which must stay simple enough to vectorise.
         for i in range(len(x)):
-            code = np.rint(x[i] * scale)
+            code = np.rint(float(x[i]) * scale)
             if code >= edge:
                 codes[i] = max_code
             elif code < -edge:
@@ -55,10 +54,10 @@ def _require_finite(x: np.ndarray) -> None:
 
 def choose_input_format(x: np.ndarray) -> Format:
     """Clips nothing: exact where 16 bits can be, else 16 bits, and wider where those would spoil a column."""
-    lows, highs, exact_bits = compiled(_survey)(x)
+    lows, highs, exact_bits = quickest(_survey, x.size)(x)
     low, high = float(lows.min()), float(highs.max())
-    if not math.isfinite(low + high) or exact_bits >= USUAL_WIDTH:
-        _require_finite(x[:1] if math.isfinite(x.sum()) else x)
+    if not math.isfinite(low + high):  # a NaN that this misses is found by `quantise`
+        _require_finite(x)
     if max(-low, high) > 2.0**MAX_WIDTH:
         raise FixtronError(f"no format holds {max(low, high, key=abs):g}: add --scale maxabs")
 
@@ -85,9 +84,10 @@ def _survey(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
             highs[j] = x[i, j] if x[i, j] > highs[j] else highs[j]
     flat, used, inexact = x.reshape(-1), 0, False
     for i in range(len(flat)):
-        fraction = (flat[i] - np.floor(flat[i])) * 2.0 ** (USUAL_WIDTH - 1)
+        size = abs(flat[i]) if abs(flat[i]) < 2.0**MAX_WIDTH else 0.0  # leaves out NaN and inf
+        fraction = (size - np.floor(size)) * 2.0 ** (USUAL_WIDTH - 1)
         inexact |= fraction != np.floor(fraction)
-        used |= np.int32(fraction)
+        used |= int(np.int32(fraction))
     bits = 0
     while (used << bits) % 2 ** (USUAL_WIDTH - 1):
         bits += 1

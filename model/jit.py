@@ -6,6 +6,9 @@ from typing import Any
 
 Loop = Callable[..., Any]
 
+# Data of this few values, such as the textbook example, is done sooner than Numba is loaded.
+TINY = 32
+
 
 @cache
 def compiled(loop: Loop, *helpers: Loop) -> Loop:
@@ -15,6 +18,11 @@ def compiled(loop: Loop, *helpers: Loop) -> Loop:
     for helper in helpers:
         _allow_calls_to(helper)
     return numba.njit(cache=True, nogil=True)(loop)
+
+
+def quickest(loop: Loop, values: int) -> Loop:
+    """`loop`, compiled unless it is to make one pass over tiny data."""
+    return loop if values <= TINY else compiled(loop)
 
 
 @cache

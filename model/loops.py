@@ -1,11 +1,10 @@
 """The perceptron itself. These loops are the specification that the hardware is held to.
 
 Each runs three ways from this one source: compiled on machine integers, compiled on float64, and
-uncompiled on Python integers when a value could pass 63 bits. A call runs a bounded slice of training and
-leaves its place in `state`, so that the caller can show progress and hear Ctrl-C.
+uncompiled on Python integers when a value is too large for those. A call runs a bounded slice of training
+and leaves its place in `state`, so that the caller can show progress and hear Ctrl-C.
 """
 
-from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -31,12 +30,12 @@ def next_row(
 def primal(
     x: np.ndarray,
     y: np.ndarray,
-    columns: Sized,
     steps: np.ndarray,
     w: np.ndarray,
     pocket: np.ndarray,
     constants: np.ndarray,
     wrap: bool,
+    wide: bool | None,
     order: int,
     state: np.ndarray,
     last_check: int,
@@ -46,27 +45,39 @@ def primal(
 ) -> None:
     """Train `w`, whose last entry is the bias, until converged or `last_check`.
 
-    A mistake on row i adds `y[i] * gain * steps[i]`. `columns` has one entry for each feature: as a tuple it
-    fixes the count at compile time. `pocket` and `log` are empty when they are not wanted.
+    A mistake on row i adds `y[i] * gain * steps[i]`. `pocket` and `log` are empty when they are not wanted.
+    `wide` is None unless a score can pass 63 bits, so that Numba compiles the usual case without it.
     """
-    features = len(columns)
+    features = x.shape[1]
     gain, bias_step, one, low, high = constants[0], constants[1], constants[2], constants[3], constants[4]
     row, check, streak, logged = state[ROW], state[CHECKS], state[STREAK], 0
     dirty, restarts, converged = state[DIRTY] != 0, state[RESTARTS] != 0, False
 
     while check < last_check and not converged:
-        score = w[features] * one
-        for j in range(features):
-            score += w[j] * x[row, j]
-        mistake = y[row] * score <= 0
+        # Check rows up to the first mistake, the last row, or the end of the slice.
+        first, high_word = max(row, 0), 0  # `max` spares Numba a test for negative indices in each step
+        for row in range(first, min(len(y), first + last_check - check)):
+            if wide is None:
+                score = w[features] * one
+                for j in range(features):
+                    score += w[j] * x[row, j]
+                mistake = y[row] * score <= 0
+            else:
+                high_word, score = wide_score(x[row], w, one)
+                mistake = y[row] * (high_word * 2.0**64 + score) <= 0
+            if mistake:
+                break
+        check += row - first
+        streak += row - first
 
         if mistake:
             if len(pocket) and streak > state[BEST_STREAK]:
                 state[BEST_STREAK] = streak
                 for j in range(features + 1):
                     pocket[j] = w[j]
-            if len(log):
-                log[logged, 0], log[logged, 1], logged_scores[logged] = check, row, score
+            if len(logged_scores):
+                log[0, logged], log[1, logged], log[2, logged] = check, row, high_word
+                logged_scores[logged] = score
             logged += 1
             streak = 0
 
@@ -93,15 +104,28 @@ def primal(
     state[UPDATES] += logged
 
 
-def kernel_row(columns: np.ndarray, point: np.ndarray, one: Any, degree: int) -> np.ndarray:
-    """K(point, x) for every row x. `columns` is the rows transposed; `one` is the code of 1 in x.x'."""
+def wide_score(x: np.ndarray, w: np.ndarray, one: int) -> tuple[Any, Any]:
+    """A score that passes 63 bits, exactly, as `high * 2**64 + low`.
+
+    Integers that wrap give the low word. A float64 sum is near enough to tell how often they wrapped.
+    """
+    low, estimate = np.uint64(w[-1]) * np.uint64(one), np.float64(w[-1]) * one
+    for j in range(len(x)):
+        low += np.uint64(w[j]) * np.uint64(x[j])
+        estimate += np.float64(w[j]) * x[j]
+    return round((estimate - np.int64(low)) / 2.0**64), np.int64(low)
+
+
+def kernel_row(columns: np.ndarray, point: np.ndarray, offset: np.ndarray, degree: int) -> np.ndarray:
+    """K(point, x) for every row x. `columns` is the rows transposed.
+
+    `offset` holds the 1 of (x.x' + 1)^p in the number type of the result, which may be wider than x.x' needs.
+    """
     dots = columns[0] * point[0]
     for j in range(1, len(point)):
         dots += columns[j] * point[j]
-    if degree == 1:
-        return dots
-    dots += one
-    return dots * dots if degree == 2 else dots * dots * dots
+    base = dots + offset
+    return base if degree == 1 else base * base if degree == 2 else base * base * base
 
 
 def dual(
@@ -113,23 +137,26 @@ def dual(
     order: int,
     state: np.ndarray,
     last_check: int,
+    most_updates: int,
     log: np.ndarray,
     logged_scores: np.ndarray,
 ) -> None:
-    """Train until converged or `last_check`, logging each mistake: a row's alpha is its count times the rate.
+    """Train until converged, `last_check` or `most_updates`. A row's alpha is the rate times its count in the log.
 
     `scores` caches every row's score, so a check is a look-up and a mistake adds one row of the kernel.
     """
-    rate, bias_step, one = constants[0], constants[1], constants[2]
+    rate, bias_step, offset = constants[0], constants[1], constants[2:]
     row, check, logged = state[ROW], state[CHECKS], 0
     dirty, restarts, converged = state[DIRTY] != 0, state[RESTARTS] != 0, False
 
-    while check < last_check and not converged:
+    while check < last_check and logged < most_updates and not converged:
         mistake = y[row] * scores[row] <= 0
         if mistake:
-            log[logged, 0], log[logged, 1], logged_scores[logged] = check, row, scores[row]
+            log[0, logged], log[1, logged], logged_scores[logged] = check, row, scores[row]
             logged += 1
-            scores += y[row] * rate * kernel_row(columns, columns[:, row], one, degree) + y[row] * bias_step
+            scores += (
+                y[row] * rate * kernel_row(columns, columns[:, row], offset, degree) + y[row] * bias_step
+            )
         check += 1
         row, dirty, restarts, converged = next_row(row, len(y), mistake, dirty, restarts, order)
 

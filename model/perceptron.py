@@ -10,7 +10,8 @@ from . import loops
 from .config import Config
 from .errors import FixtronError
 from .inputs import quantise
-from .jit import compiled
+from .jit import TINY, compiled
+from .kernel import kernel_offset, largest_dot, monomial_count, monomials
 from .problem import largest_code
 
 
@@ -49,21 +50,32 @@ class Perceptron:
 
     def raw_scores(self, codes: np.ndarray) -> np.ndarray:
         """The exact score code of each row of input codes."""
+        bias = self.raw_bias if self.is_float else self.raw_bias << self.config.bias_shift
+        if self.support is not None:
+            return self._kernel_scores(codes, self.support, bias)
+        bound = 0 if self.is_float else sum(map(abs, self.raw_weights)) * largest_code(codes) + abs(bias)
+        dtype = object if codes.size <= TINY and not self.is_float else self._dtype(bound)
+        weights, scores = np.array(self.raw_weights, dtype), np.empty(len(codes), dtype)
+        if dtype is object:
+            loops.linear_scores(codes.astype(object), weights, bias, scores)
+        else:
+            compiled(loops.linear_scores)(codes, weights, dtype(bias), scores)
+        return scores
+
+    def _kernel_scores(self, codes: np.ndarray, support: np.ndarray, bias: Any) -> np.ndarray:
         config = self.config
-        one = 1 if self.is_float else 4**config.input_format.fraction_bits
-        bias = self.raw_bias if self.is_float else self.raw_bias << config.bias_shift
-        if self.support is None:
-            dtype = self._dtype(sum(map(abs, self.raw_weights)) * largest_code(codes) + abs(bias))
-            scores = np.empty(len(codes), dtype)
-            if dtype is object:
-                loops.linear_scores(codes.astype(object), np.array(self.raw_weights, object), bias, scores)
-            else:
-                compiled(loops.linear_scores)(codes, np.array(self.raw_weights, dtype), dtype(bias), scores)
+        dot = 0 if self.is_float else max(largest_dot(codes, config), largest_dot(support, config))
+        dtype = self._dtype((sum(map(abs, self.signed_alpha)) + 1) * dot**config.degree + abs(bias))
+        scores, alpha = np.full(len(codes), bias, dtype), np.array(self.signed_alpha, dtype)
+        if not self.is_float and monomial_count(config) < len(support):
+            pairs = zip(monomials(codes, config, dtype), monomials(support, config, dtype), strict=True)
+            for (count, of_rows), (_, of_support) in pairs:
+                scores += count * (alpha @ of_support) * of_rows
             return scores
-        dtype = self._dtype(sum(map(abs, self.signed_alpha)) * config.max_kernel + abs(bias))
-        columns, scores = codes.T.astype(dtype, order="C"), np.full(len(codes), bias, dtype)
-        for alpha, point in zip(self.signed_alpha, self.support.astype(dtype), strict=True):
-            scores += alpha * loops.kernel_row(columns, point, one, config.degree)
+        columns = codes.T.astype(self._dtype(dot), order="C")
+        offset = np.array([1 if self.is_float else kernel_offset(config)], dtype)
+        for weight, point in zip(alpha, support.astype(columns.dtype), strict=True):
+            scores += weight * loops.kernel_row(columns, point, offset, config.degree)
         return scores
 
     def _dtype(self, bound: Any) -> Any:

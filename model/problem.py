@@ -1,6 +1,8 @@
 """A data set made ready to train on: the same rows and codes go to the model and to the hardware."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,9 @@ from .dataset import Dataset
 from .defaults import configure
 from .formats import Format
 from .inputs import choose_input_format, quantise
+
+# Cross-validation prepares the same shape many times, and deriving the widths costs as much as a small run.
+_configure_once = lru_cache(maxsize=32, typed=True)(configure)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +33,11 @@ class Problem:
         """The most checks that a run may take."""
         return self.config.max_epochs * len(self.y)
 
+    @property
+    def real_rows(self) -> np.ndarray:
+        """The rows before quantising, in training order."""
+        return self.data.x if self.permutation is None else self.data.x[self.permutation]
+
     def data_rows(self, positions: np.ndarray) -> np.ndarray:
         """The rows of `data` that stand at these positions of the training order."""
         return positions if self.permutation is None else self.permutation[positions]
@@ -40,7 +50,8 @@ def prepare(
     inputs = choose_input_format(data.x) if input_format is None else Format.parse(input_format)
     codes, clipped = quantise(data.x, inputs)
     largest = largest_code(codes) if inputs.width > 16 else None
-    config = configure(data.features, data.rows, inputs, largest_code=largest, **options)
+    build = _configure_once if all(isinstance(value, Hashable) for value in options.values()) else configure
+    config = build(data.features, data.rows, inputs, largest_code=largest, **options)
     if shuffle is None:
         return Problem(data, config, codes, data.y, clipped)
     seed = require_count("--shuffle", shuffle, 2**64 - 1, least=0)
