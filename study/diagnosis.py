@@ -50,7 +50,7 @@ def diagnose(result: Result, seconds: float = SECONDS) -> Diagnosis:
         return Diagnosis(
             "unknown",
             "the rows are too many, too wide or too close together for a quick proof of the cause: "
-            "raise --max-epochs, or see whether float converges with `fixtron compare`",
+            "raise --max-epochs, or see whether float converges with fixtron compare",
         )
 
 
@@ -87,7 +87,7 @@ def _blame_inputs(problem: Problem, deadline: float) -> Diagnosis:
     return Diagnosis(
         "input-precision",
         f"the rows were separable until they were rounded to {inputs.describe()}: "
-        "add fraction bits to --input-format (`fixtron size` finds the fewest)",
+        "add fraction bits to --input-format (fixtron size finds the fewest)",
     )
 
 
@@ -108,7 +108,8 @@ def _blame_weights(result: Result, deadline: float) -> Diagnosis:
     underflow = Diagnosis(
         "step-underflow",
         f"the rows are separable, but {harm} in {weights.describe()}: "
-        f"give --weight-format {exact.fraction_bits} fraction bits, or raise --rate",
+        f"add fraction bits to --weight-format (with {exact.fraction_bits}, nothing is rounded), "
+        "or raise --rate",
     )
 
     def epochs_to_converge(**changes: Any) -> int | None:
