@@ -4,21 +4,36 @@ import re
 from typing import Any
 
 from amaranth.back import rtlil
+from amaranth.lib.wiring import In
 
-from .axi import AxiCore
+from .axi import AxiCore, port_list
 from .core import Core
 from .ram import EXPORT
 from .tools import python_tool, run_tool
 
 # Processes become plain multiplexers: a combinational `always` block is X at time zero under some simulators.
-_LOWER = "proc -norom; memory_collect; opt_expr -mux_bool; opt_clean; opt_dff -nosdff; opt_clean -purge"
-_NOTES = ("generator", "top", "src", "amaranth.hierarchy", "amaranth.decoding")
+_LOWER = (
+    "proc -norom; memory_collect; opt_expr -mux_bool; opt_merge; opt_clean; opt_dff -nosdff; "
+    "opt_expr -mux_undef; opt_clean -purge"
+)
+_NOTES = ("generator", "top", "src", "amaranth.hierarchy", "amaranth.decoding", "unused_bits", "full_case")
+
+INTERFACES = {
+    "clk": "The one clock. Everything acts on its rising edge.",
+    "rst": "Synchronous reset, active high. One cycle is enough.",
+    "s_axis": "AXI4-Stream: rows in.",
+    "m_axis": "AXI4-Stream: results out.",
+    "s_axil": "AXI4-Lite: the registers.",
+    "irq": "High from the end of a run until it is cleared.",
+}
 
 WAIVERS = {
     "DECLFILENAME": "the core's modules share one file",
-    "WIDTH": "operands are extended by Verilog's own rules, and sums are cut to the width that they need",
-    "UNUSED": "padding bits, AxPROT and parts of shared interfaces are ignored",
+    "WIDTH": "operands of unlike widths are extended by Verilog's own rules",
+    "UNUSED": "padding, AxPROT, spare carries and parts of shared interfaces are ignored",
     "CASEOVERLAP": "selectors of parallel cases are one-hot",
+    "CMPCONST": "a range check is constant when the range fills its field",
+    "UNOPTFLAT": "a vector that is extended with its own sign bit is no loop",
 }
 
 
@@ -35,9 +50,31 @@ def to_cxxrtl(design: Any, name: str, debug: bool) -> str:
 
 def core_verilog(core: Core, design: AxiCore | None = None) -> str:
     """The core that is simulated, synthesised and shipped, with its lint waivers."""
+    logic = to_verilog(design or AxiCore(core), core.name)
+    logic = logic.replace(f"module {core.name}(", f"module {core.name}__axi(", 1)
     off = "".join(f"/* verilator lint_off {code} */  // {reason}\n" for code, reason in WAIVERS.items())
     on = "".join(f"/* verilator lint_on {code} */\n" for code in WAIVERS)
-    return f"{off}\n{to_verilog(design or AxiCore(core), core.name)}\n{on}"
+    return f"{_top_module(core)}\n{off}\n{logic}\n{on}"
+
+
+def interfaces(core: Core) -> dict[str, dict[str, Any]]:
+    """Every port, under its key in `INTERFACES`."""
+    ports = {"clk": In(1), "rst": In(1)} | port_list(core)
+    return {key: {name: port for name, port in ports.items() if name.startswith(key)} for key in INTERFACES}
+
+
+def _top_module(core: Core) -> str:
+    """Wires only. Yosys scatters a module's ports among its nets, and this is the module that people read."""
+    groups, connections = [], []
+    for key, ports in interfaces(core).items():
+        declarations = []
+        for name, port in ports.items():
+            bits = f"[{port.shape - 1}:0]" if port.shape > 1 else ""
+            declarations.append(f"  {'input ' if port.flow == In else 'output'} wire {bits:8} {name}")
+            connections.append(f"    .{name}({name})")
+        groups.append(f"  // {INTERFACES[key]}\n" + ",\n".join(declarations))
+    header, body = ",\n\n".join(groups), ",\n".join(connections)
+    return f"module {core.name} (\n{header}\n);\n  {core.name}__axi axi (\n{body}\n  );\nendmodule\n"
 
 
 def _yosys(design: Any, name: str, commands: str) -> str:
