@@ -112,6 +112,11 @@ class Stimulus:
         commands[:, -1, words] = _encode(Op.SEND, tlast, 0)
         self._commands.append(commands.reshape(-1))
 
+    def answers(self, name: str, words: list[int]) -> list[int]:
+        """Of the words that a simulation has read so far, those that were asked for under this name."""
+        names, counts = zip(*self.reads, strict=True)
+        return [word for word, asked in zip(words, np.repeat(names, counts), strict=False) if asked == name]
+
     def commands(self) -> np.ndarray:
         return np.concatenate([*self._commands, [_encode(Op.END, 0, 0)]])
 

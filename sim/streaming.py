@@ -23,6 +23,12 @@ def starting_at(config: Config, codes: list[int]) -> Config:
     )
 
 
+def at_start(problem: Problem) -> Result:
+    """The state of a core that holds the starting weights and has checked nothing."""
+    *weights, bias = problem.config.raw_init
+    return Result(problem, "stopped", 0, 0, 0, tuple(weights), bias)
+
+
 def add_stream(
     stimulus: Stimulus,
     mode: int,
@@ -50,7 +56,7 @@ def add_stream(
             scores = state.model.raw_scores(codes[one])
             yield result_records(stimulus.core.result_words, scores, y[one] * scores <= 0, tlast=tlast[one])
             if mode == ONLINE:
-                state = _learn(state, codes[one], y[one])
+                state = learn(state, codes[one], y[one])
         outcome[:] = [state]
 
     stimulus.expectations.append(Expectation("streamed row {}", results))
@@ -58,7 +64,7 @@ def add_stream(
     return lambda: outcome[0]
 
 
-def _learn(state: Result, codes: np.ndarray, y: np.ndarray) -> Result:
+def learn(state: Result, codes: np.ndarray, y: np.ndarray) -> Result:
     """One check of the golden model on one row."""
     config = starting_at(state.problem.config, [*state.raw_weights, state.raw_bias])
     config = replace(config, order="cyclic", max_epochs=1, pocket=False)

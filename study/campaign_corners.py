@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+from amaranth import Fragment
 
 from ..model import Problem, Result, train
 from ..model.config import ORDERS, OVERFLOWS, ROUNDINGS
-from ..rtl.core import KINDS
+from ..rtl.core import KINDS, Core
 from ..rtl.mac import Mac
 from ..sim.streaming import at_start, learn
 from .campaign_draws import Draw
@@ -51,7 +52,7 @@ def corners(drawn: Draw) -> dict[str, bool]:
         "stalls on both streams": drawn.stalls >> 8 and drawn.stalls & 0xFF,
     }
 
-    window = Mac(config, core.lanes).stale_rows if core.lookahead and config.order == "cyclic" else 0
+    window = _window(core) if core.lookahead and config.order == "cyclic" else 0
     crowded = np.diff(checks, prepend=-window - 1) <= window  # updates that another came just before
     reached |= {
         "look-ahead: mistakes within one window": crowded.any(),
@@ -62,6 +63,13 @@ def corners(drawn: Draw) -> dict[str, bool]:
         and _overflows_among(problem, wrong_rows, crowded),
     }
     return {name: bool(value) for name, value in reached.items()}
+
+
+def _window(core: Core) -> int:
+    """The rows that are in the pipeline behind a mistake."""
+    mac = Mac(core.config, core.lanes)
+    Fragment.get(mac, None)  # or Amaranth warns of a component that was never used
+    return mac.stale_rows
 
 
 def _pocket_matters(result: Result) -> bool:
