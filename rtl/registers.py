@@ -1,6 +1,6 @@
 """The register table. The hardware, the C header, the datasheet and the stimulus are all made from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from ..model.config import ORDERS, OVERFLOWS, ROUNDINGS
@@ -40,6 +40,10 @@ class Register:
         starts = accumulate((field.width for field in self.fields), initial=0)
         return {field.name: start for field, start in zip(self.fields, starts, strict=False)}
 
+    @property
+    def is_word(self) -> bool:
+        return len(self.fields) == 1 and self.fields[0].width == 32
+
     def pack(self, **values: int) -> int:
         return sum(value << self.shifts[name] for name, value in values.items())
 
@@ -56,11 +60,15 @@ class Window:
     """`count` signed values of `words` words each, low word first. Writing the last word stores a value."""
 
     name: str
-    offset: int
     count: int
     format: Format
     writable: bool
     meaning: str
+    offset: int = 0
+
+    @property
+    def access(self) -> str:
+        return "read-write" if self.writable else "read"
 
     @property
     def words(self) -> int:
@@ -86,17 +94,15 @@ class RegisterMap:
         }
         config = core.config
         weights = "The weights, then the bias." if config.degree == 1 else "The bias."
-        spans = [("weights", core.weight_count, config.weight_format, core.kind != "dual", weights)]
+        windows = [Window("weights", core.weight_count, config.weight_format, core.kind != "dual", weights)]
         if core.kind == "dual":
-            spans.append(
-                ("alphas", core.capacity, config.alpha_format, False, "The alpha of each stored row.")
-            )
+            windows.append(Window("alphas", core.capacity, config.alpha_format, False, "Each row's alpha."))
         self.windows: dict[str, Window] = {}
         end = 0x100
-        for name, *rest in spans:
-            size = Window(name, 0, *rest).size  # type: ignore[arg-type]
-            self.windows[name] = window = Window(name, -(-end // size) * size, *rest)  # type: ignore[arg-type]
-            end = window.offset + size
+        for window in windows:
+            offset = -(-end // window.size) * window.size
+            self.windows[window.name] = replace(window, offset=offset)
+            end = offset + window.size
         self.address_bits = max(MIN_ADDRESS_BITS, (end - 1).bit_length())
 
     def __getitem__(self, name: str) -> Register:
@@ -115,6 +121,7 @@ def _table(core: Core) -> list[tuple[str, str, list[Field]]]:
     def flags(**meanings: str) -> list[Field]:
         return [Field(name, 1, meaning) for name, meaning in meanings.items()]
 
+    epochs = f"1 to {config.max_epochs:,}" if core.kind == "dual" else "1 or more"
     counters = {
         "checks": "Rows checked in this run",
         "updates": "Updates in this run",
@@ -179,7 +186,12 @@ def _table(core: Core) -> list[tuple[str, str, list[Field]]]:
                 Field("trace", 1, "Send each mistake of training to m_axis."),
             ],
         ),
-        word("max_epochs", "read-write", "Training stops after this many checks a row.", config.max_epochs),
+        word(
+            "max_epochs",
+            "read-write",
+            f"Training stops after this many checks a row: {epochs}.",
+            config.max_epochs,
+        ),
         (
             "status",
             "read",

@@ -23,6 +23,15 @@ _environment = jinja2.Environment(
 )
 
 
+def _inert(text: str) -> str:
+    """Users' text, with escapes for all that could end a comment, a code span or a cell, or open a tag."""
+    return "".join(c if c.isprintable() and c not in "`*<|\\" else f"\\u{ord(c):04x}" for c in text)
+
+
+_environment.filters["inert"] = _inert
+_environment.filters["ascii"] = lambda text: text.encode("ascii", "backslashreplace").decode()
+
+
 def render(template: str, core: Core, **values: Any) -> str:
     ports = port_list(core)
     return _environment.get_template(template).render(

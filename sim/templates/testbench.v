@@ -1,8 +1,8 @@
 // Self-checking testbench for {{ core.name }}. It plays stimulus.hex through the core's ports, compares every
 // result and register read with expected.hex, and prints PASS or FAIL. FAIL ends with a non-zero status.
 //
-//   iverilog -o tb {{ core.name }}_tb.v {{ core.name }}.v && vvp tb
-//   verilator --binary --top-module {{ core.name }}_tb {{ core.name }}_tb.v {{ core.name }}.v && obj_dir/V{{ core.name }}_tb
+//   $ iverilog -o tb {{ core.name }}_tb.v {{ core.name }}.v && vvp tb
+//   $ verilator --binary --top-module {{ core.name }}_tb {{ core.name }}_tb.v {{ core.name }}.v && obj_dir/V{{ core.name }}_tb
 //
 // +vcd=FILE writes waveforms. +record prints the records instead of checking them.
 module {{ core.name }}_tb;

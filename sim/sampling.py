@@ -1,0 +1,43 @@
+"""The rows of a bundle's testbench: few enough for a slow simulator."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..model.config import Config
+from ..model.dataset import Dataset
+from ..model.generators import generate
+from ..model.inputs import quantise
+from ..model.problem import Problem
+from ..rtl.core import Core
+from .runners import COSTS
+from .simulation import rough_cycles
+
+SEEDED_ROWS = 64
+RUN_SECONDS = 1  # of Icarus, for the run on these rows
+FEWEST_EPOCHS = 2  # the second is the first to meet a row again
+
+
+def seeded_problem(config: Config, seed: int) -> Problem:
+    """Separable rows that span the input format."""
+    rows = min(config.capacity, SEEDED_ROWS)
+    data = generate("separable", rows=max(rows, 2), features=config.features, seed=seed)
+    x, y = np.ldexp(data.x[:rows], config.input_format.integer_bits - 1), data.y[:rows]
+    return Problem(Dataset(x, y), config, quantise(x, config.input_format)[0], y)
+
+
+def shortened(core: Core, problem: Problem) -> Problem:
+    """The problem, with fewer epochs and then fewer rows until its run is short."""
+    budget = RUN_SECONDS * COSTS["icarus"].cycles_per_second / (1 + core.lanes / 8)
+    epochs, rows = problem.config.max_epochs, min(len(problem.y), max(1, int(budget / core.beats)))
+    while True:
+        # Evenly spaced, because files are often sorted by class.
+        kept = np.arange(rows) * len(problem.y) // rows
+        data, config = problem.data.take(problem.data_rows(kept)), replace(problem.config, max_epochs=epochs)
+        sample = Problem(data, config, problem.codes[kept], problem.y[kept])
+        if rough_cycles(core, sample) <= budget or (rows == 1 and epochs <= FEWEST_EPOCHS):
+            return sample
+        if epochs > FEWEST_EPOCHS:
+            epochs = max(FEWEST_EPOCHS, min(epochs // 2, int(budget / (rows * core.beats))))
+        else:
+            rows //= 2
