@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,12 +28,13 @@ def charts(comparison: Comparison) -> "Iterator[tuple[str, str, Figure]]":
     )
     yield (
         "Input bits against weight bits",
-        "Each cell gives the accuracy and the updates. Over several orders these are medians.",
+        "Each cell gives the accuracy and the updates. Over several orders these are medians, "
+        "and limit means that some order reached it.",
         heat_map(comparison),
     )
     yield (
         "Mistakes per epoch",
-        "A run has converged when its line reaches zero. Late epochs are averaged in spans.",
+        "The first row order. A line ends where its run stops, and late epochs are averaged in spans.",
         mistakes_per_epoch(comparison),
     )
     if comparison.reference.first.model.config.form == "primal":
@@ -143,6 +145,7 @@ def weight_ranges(comparison: Comparison) -> "Figure":
         axes.plot([low, high], [row, row], color=colour, marker="|", linewidth=2.5, label=label)
     axes.set_yticks(range(len(points)), [comparison.label(point) for point in points])
     axes.set_xscale("symlog", linthresh=1)
+    axes.locator_params("x", numticks=11)
     axes.use_sticky_edges = False
     axes.set(xlabel="weight or bias", ylim=(len(points) - 0.4, -0.6))
     legend_below(figure)
@@ -169,7 +172,7 @@ def _panels_by_input(
     groups = list(_grouped(comparison.fixed, "input_format").values())
     figure, grid = panels(len(groups), columns=2 if len(groups) == 4 else 3, height=3.3, **shared)
     for axes, points in zip(grid, groups, strict=True):
-        axes.set_title(points[0].first.model.config.input_format.describe(), fontsize=10)
+        axes.set_title(fill(points[0].first.model.config.input_format.describe(), 42), fontsize=10)
     real = (FLOAT | {"label": "float64"}, comparison.reference)
     lines = [[*((styles[point], point) for point in points), real] for points in groups]
     return figure, list(zip(grid, lines, strict=True))

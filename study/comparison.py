@@ -123,7 +123,7 @@ class Comparison:
                 name: getattr(config, name) for name in ("rounding", "overflow") if not self.varies(name)
             }
         if orders > 1:
-            facts["orders"] = f"{orders:,}, shown as the median, over the least and the most"
+            facts["orders"] = f"{orders:,}, shown as the median with the range beneath"
         return facts
 
     def formats(self) -> list[Format]:
@@ -146,8 +146,11 @@ class Comparison:
                 row["stop"] = point.first.measures["stop"]
             for name, (title, show) in MEASURES.items():
                 row[title] = _spread_text(point.spread(name), show)
-            if point is not self.reference and point.spread("first_divergence") is None:
+            never = sum(trial.measures.get("first_divergence", 0) is None for trial in point.trials)
+            if never == len(point.trials):
                 row["diverges at"] = "never"
+            elif never:
+                row["diverges at"] += f"\nnever in {never}"
             if "match" in self.fixed[0].first.summary:
                 row["hardware"] = VERDICTS[point.first.summary.get("match")]
             rows.append(row)

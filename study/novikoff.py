@@ -76,8 +76,12 @@ def _widest_separator(problem: Problem, deadline: float) -> np.ndarray:
     plane, rows = fit_all_rows(x, y, 1, solve, lambda _: 1 - 1e-9, deadline)
     rounded = np.rint(np.outer(SCALES, plane / np.abs(plane).max()))
     margins = (y[rows, None] * with_ones(x[rows]) @ rounded.T).min(axis=0)
-    widths = margins / np.linalg.norm(rounded / metric, axis=1)
-    return rounded[np.argmax(widths >= widths.max() * (1 - 1e-9))]
+    rounded, margins = rounded[margins > 0], margins[margins > 0]
+    if not len(margins):
+        raise Undecided
+    growth = float(config.rate) * np.einsum("ij,ij->i", x, x).max() + float(config.bias_rate)
+    bounds = growth * ((rounded / metric) ** 2).sum(axis=1) / margins**2
+    return rounded[np.argmin(np.floor(bounds + 1e-6))]  # the first of equals, which is the smallest
 
 
 def _proved(problem: Problem, candidates: list[np.ndarray]) -> Iterator[Guarantee]:
