@@ -110,6 +110,8 @@ def _check_name(name: str) -> None:
         )
     if name in KEYWORDS:
         raise FixtronError(f"--name {name} is a Verilog keyword: choose another")
+    if re.fullmatch(r"clk|rst|irq|[sm]_axi[sl]_\w+", name):  # Verilator refuses a top named after its port
+        raise FixtronError(f"--name {name} is kept for the core's ports: choose another")
 
 
 def _check_size(config: Config, kind: str) -> None:
