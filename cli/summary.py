@@ -6,21 +6,26 @@ from ..model import Config, Dataset, Problem, Result
 from .output import number, vector
 
 
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
+
+
 def source_facts(name: str, rows: int, features: int, notes: tuple[str, ...]) -> dict[str, Any]:
-    facts = {"data": f"{name}: {rows:,} rows, {features:,} features"}
+    facts = {"data": f"{name}: {_rows(rows)}, {features:,} feature{'s' * (features != 1)}"}
     return facts | ({"read as": "; ".join(notes)} if notes else {})
 
 
 def data_facts(data: Dataset) -> dict[str, Any]:
     positives = int((data.y > 0).sum())
     facts = source_facts(data.name, data.rows, data.features, data.notes)
+    negative, positive = data.classes
     facts["classes"] = (
-        f"{data.classes[1]} is +1 ({positives:,} rows), {data.classes[0]} is -1 ({data.rows - positives:,} rows)"
+        f"{positive} is +1 ({_rows(positives)}), {negative} is -1 ({_rows(data.rows - positives)})"
     )
     if data.scaling:
         facts["scaling"] = f"{data.scaling.kind}, fitted on the training rows"
     if data.test:
-        facts["test data"] = "; ".join([f"{data.test.name}: {data.test.rows:,} rows", *data.test.notes])
+        facts["test data"] = "; ".join([f"{data.test.name}: {_rows(data.test.rows)}", *data.test.notes])
     return facts
 
 

@@ -23,7 +23,7 @@ def read_problem(data: str, values: dict[str, Any]) -> model.Problem:
 
 
 def report(result: model.Result, values: dict[str, Any], extra: dict[str, Any]) -> None:
-    """Save and print the outcome of `train` or `simulate`, then `extra`: JSON keys with --json, else facts."""
+    """Save and print the outcome of a run, followed by `extra`: JSON keys with --json, else facts."""
     if values.get("save") is not None:
         model.SavedModel.of(result).save(values["save"])
         extra = {"saved": values["save"]} | extra

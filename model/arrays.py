@@ -2,6 +2,7 @@
 
 import io
 import re
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 
 from .cells import is_missing, listing, quoted
 from .columns import Columns, Request, numbered_names
@@ -24,21 +26,24 @@ Shapes = dict[str, tuple[int, ...]]
 
 
 def read_npz(path: Path, request: Request) -> Rows:
-    with path.open("rb") as file, _reading("NumPy .npz"), np.lib.npyio.NpzFile(file) as archive:
+    def fetch(name: str) -> np.ndarray:
+        with archive.open(f"{name}.npy") as member:
+            return npy.read_array(member, allow_pickle=False)
+
+    # The headers come first, so that an array past the limits is never loaded.
+    with path.open("rb") as file, _reading("NumPy .npz"), zipfile.ZipFile(file) as archive:
         shapes = {}
-        for name in archive.files:
-            with archive.zip.open(f"{name}.npy") as member:
-                major, _ = np.lib.format.read_magic(member)
-                header = (
-                    np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
-                )
-                shapes[name], _, dtype = header(member)
+        for name in (member.removesuffix(".npy") for member in archive.namelist()):
+            with archive.open(f"{name}.npy") as member:
+                is_first_version = npy.read_magic(member) == (1, 0)
+                read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+                shapes[name], _, dtype = read_header(member)
             if dtype.hasobject and name.lower() in ("x", "y"):
                 raise FixtronError(
                     f"{name} holds pickled objects, which are never loaded: save {name}.astype(float) or "
                     f"{name}.astype(str)"
                 )
-        return _from_variables(shapes, archive.__getitem__, request, "NumPy")
+        return _from_variables(shapes, fetch, request, "NumPy")
 
 
 def read_mat(path: Path, request: Request) -> Rows:

@@ -1,6 +1,7 @@
 """What the text of one cell means."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
@@ -11,7 +12,7 @@ QUOTED_LENGTH = 40
 
 def fold(text: str) -> str:
     """The form in which names are compared: stray spaces and letter case make no difference."""
-    return " ".join(text.split()).casefold()
+    return unicodedata.normalize("NFC", " ".join(text.split()).casefold())
 
 
 def is_missing(cell: str) -> bool:

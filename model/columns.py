@@ -119,9 +119,8 @@ def _find(column: Column, headings: Headings, option: str) -> int:
         )
     if not found:
         names = f", or one of {listing(headings.values())}" if any(headings.values()) else ""
-        raise FixtronError(
-            f"{option} {text!r} is no column: give a number from {min(headings) + 1} to {max(headings) + 1}{names}"
-        )
+        span = f"from {min(headings) + 1} to {max(headings) + 1}"
+        raise FixtronError(f"{option} {text!r} is no column: give a number {span}{names}")
     return found[0]
 
 
@@ -140,7 +139,14 @@ def _match(trained: Columns, headings: Headings, kept: list[int], label: int | N
     else:
         shapes = {bare, unlabelled, trained.roles, tuple(role for role in trained.roles if role != DROPPED)}
     fitting = [roles for roles in shapes if len(roles) == len(kept)]
-    if len(fitting) != 1:
+    if not fitting:
+        remedy = (
+            "leave out the others with --drop-columns" if len(kept) > len(wanted) else "use the same ones"
+        )
+        raise FixtronError(
+            f"it has {len(kept):,} columns and the model has {len(wanted):,} features: {remedy}"
+        )
+    if len(fitting) > 1:
         raise FixtronError(
             f"it is not clear which of {len(headings):,} columns are the model's {len(wanted):,} features: "
             "name any others with --label-column and --drop-columns"

@@ -95,8 +95,9 @@ def options_to_resume(
     """
 
     def covering_default(rows: int, options: dict[str, Any]) -> Format | None:
+        options = options | {"weight_format": None}
         try:
-            default = configure(config.features, rows, **options | {"weight_format": None})
+            default = configure(config.features, rows, **options)
         except FixtronError:  # it would pass 64 bits, or `changes` has a fault that the caller will meet
             return None
         return default.weight_format | config.weight_format
@@ -126,7 +127,7 @@ def weight_bound(
     |w|^2 / rate + b^2 / bias_rate. Weights therefore grow with the square root of the update count.
     """
     step, bias_step = float(rate), float(bias_rate)
-    *weights, bias = [float(min(abs(value), 1 << MAX_WIDTH)) for value in init] or [0.0]
+    *weights, bias = [float(min(abs(value), Fraction(1 << MAX_WIDTH))) for value in init] or [0.0]
     bound = max([bias, *weights]) + updates * max(step * peak, bias_step)
     if linear:
         energy = sum(w * w for w in weights) / step + bias * bias / bias_step

@@ -25,7 +25,7 @@ from .training import train
 
 
 class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
-    """A perceptron that learns bit for bit as the hardware does. The parameters are `fixtron train`'s options.
+    """A perceptron that learns bit for bit as the hardware does. Its parameters are those of `train`.
 
     With two classes the one that sorts last is +1. With more, each is trained against the rest.
 
@@ -93,12 +93,14 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
             return self._train(self._first_problems(X, y, known, max_epochs=1), known)
 
         changes = {
-            key: value for key, value in self._options().items() if value is not None and key != "init"
+            key: value
+            for key, value in self._options(max_epochs=1).items()
+            if value is not None and key != "init"
         }
         if self.input_format is None:
             changes["input_format"] = self.results_[0].problem.config.input_format | choose_input_format(X)
         problems = [
-            SavedModel.of(result).resume(data, **changes | {"max_epochs": 1})
+            SavedModel.of(result).resume(data, **changes)
             for result, data in zip(self.results_, self._datasets(X, y, known), strict=True)
         ]
         return self._train(problems, known)
@@ -146,14 +148,14 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
     def model_(self) -> SavedModel:
         return SavedModel.of(self.result_)
 
-    def _options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in PARAMETERS}
+    def _options(self, max_epochs: int) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in PARAMETERS} | {"max_epochs": max_epochs}
 
     def _validated(self, X: Any, y: Any, reset: bool) -> tuple[np.ndarray, np.ndarray]:
-        # scikit-learn's checks take longer than a small fit, and plain arrays need none: quantising finds NaN.
+        # scikit-learn's checks outlast a small fit, and plain arrays need none: quantising finds NaN.
         is_plain = type(X) is type(y) is np.ndarray and X.dtype == np.float64 and y.dtype.kind in "biuf"
         if is_plain and reset and X.ndim == 2 and X.size and y.shape == X.shape[:1]:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             self.n_features_in_ = X.shape[1]
             return X, y
         return validate_data(self, X, y, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False)
@@ -180,7 +182,7 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
         self, X: np.ndarray, y: np.ndarray, classes: np.ndarray, max_epochs: int
     ) -> list[Problem]:
         first, *others = self._datasets(X, y, classes)
-        problem = prepare(first, **self._options() | {"max_epochs": max_epochs})
+        problem = prepare(first, **self._options(max_epochs))
         positions = problem.data_rows(np.arange(len(y))) if others else None
         return [problem, *(replace(problem, data=data, y=data.y[positions]) for data in others)]
 

@@ -34,7 +34,7 @@ def kernel_offset(config: Config) -> int:
 
 
 def largest_dot(codes: np.ndarray, config: Config) -> int:
-    """A bound on the code of x.x' plus the offset, and on each partial sum of it, for any two of these rows."""
+    """A bound on the code of x.x' plus the offset, and on its partial sums, for any two of these rows."""
     squares = np.einsum("ij,ij->i", codes, codes, dtype=np.float64)
     return math.ceil(squares.max(initial=0) * 1.001) + kernel_offset(config)  # the margin covers float error
 

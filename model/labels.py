@@ -58,13 +58,7 @@ class Labels:
                 f"every row has the label {quoted(names[0])}: training needs two classes, "
                 "so add rows or check --label-column"
             )
-        if len(names) > 2 and all(isinstance(key, Decimal) for key in keys):
-            fractional = any(isinstance(key, Decimal) and key != key.to_integral() for key in keys)
-            if fractional or len(names) > max(MOST_WHOLE_CLASSES, len(self.of_row) // 2):
-                raise FixtronError(
-                    f"the labels look continuous, with {len(names):,} values ({listing(names)}): "
-                    "name the column of classes with --label-column"
-                )
+        self._refuse_continuous()
         if positive is None and len(names) > 2:
             raise FixtronError(
                 f"there are {len(names):,} classes ({listing(names)}): "
@@ -81,10 +75,23 @@ class Labels:
     def signs(self, classes: tuple[str, str], against_rest: bool) -> np.ndarray:
         """-1 or +1 for each row. With `against_rest`, any label but the positive one is negative."""
         sign_of = {label_key(classes[0]): -1, label_key(classes[1]): 1}
-        signs = [sign_of.get(label_key(name), -1 if against_rest else 0) for name in self.names]
+        # Numbers where the classes are words, or the reverse, are the wrong column and not "the rest".
+        is_rest = against_rest and any(is_number(name) == is_number(classes[1]) for name in self.names)
+        if is_rest:
+            self._refuse_continuous()
+        signs = [sign_of.get(label_key(name), -1 if is_rest else 0) for name in self.names]
         if 0 in signs:
             raise FixtronError(
                 f"the label {quoted(self.names[signs.index(0)])} is not one of the model's classes "
                 f"({listing(classes)}): correct it, or check --label-column"
             )
         return np.array(signs, np.int8)[self.of_row]
+
+    def _refuse_continuous(self) -> None:
+        numbers = [key for key in map(label_key, self.names) if isinstance(key, Decimal)]
+        are_many = len(numbers) > max(MOST_WHOLE_CLASSES, len(self.of_row) // 2)
+        if len(numbers) > 2 and (are_many or any(number != number.to_integral() for number in numbers)):
+            raise FixtronError(
+                f"the labels look continuous, with {len(self.names):,} values ({listing(self.names)}): "
+                "name the column of classes with --label-column"
+            )

@@ -3,9 +3,10 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from .cells import NUMBER, is_missing, is_number
 from .columns import Headings
@@ -13,7 +14,6 @@ from .errors import FixtronError
 
 SPACES = " "  # any run of spaces and tabs
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACES: "spaces"}
-COMMENT_MARKS = ("#", "%")
 
 
 class Record(NamedTuple):
@@ -23,7 +23,7 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """`headings` leaves out columns that hold nothing at all, as spreadsheets write them. Lines count from 1."""
+    """`headings` leaves out the empty columns that spreadsheets write. Lines count from 1."""
 
     delimiter: str
     headings: Headings
@@ -41,37 +41,46 @@ class Layout:
         return ", ".join(parts)
 
 
-def records(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Iterator[Record]:
+def read_block(file: TextIO, characters: int, least_lines: int = 1) -> list[str]:
+    """The next lines of a file, about this many characters of them, not ending inside a quoted cell."""
+    lines = file.readlines(characters)
+    quotes = "".join(lines).count('"')
+    while (len(lines) < least_lines or (quotes % 2 and len(lines) < characters)) and (
+        line := file.readline()
+    ):
+        lines.append(line)
+        quotes += line.count('"')
+    return lines
+
+
+def single_spaced(lines: Iterable[str]) -> list[str]:
+    return [" ".join(line.split()) + "\n" for line in lines]
+
+
+def records(lines: Sequence[str], delimiter: str, first_line: int = 1) -> Iterator[Record]:
     """The rows that are not blank, each with the line that it starts on."""
     if delimiter == SPACES:
-        lines = (" ".join(line.split()) for line in lines)
+        lines = single_spaced(lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    line = first_line
+    done = 0
     try:
         for cells in reader:
+            if reader.line_num > done + 1:  # a cell with a line break, or a stray quote that swallowed rows
+                next(csv.reader(lines[done : reader.line_num], reader.dialect, strict=True))
             if any(map(str.strip, cells)):
-                yield Record(line, cells)
-            line = first_line + reader.line_num
+                yield Record(first_line + done, cells)
+            done = reader.line_num
     except csv.Error as error:
-        raise FixtronError(f"line {line} cannot be split ({error}): look for a quote left open") from None
+        raise FixtronError(
+            f"line {first_line + done} cannot be split ({error}): look for a quote left open"
+        ) from None
 
 
 def find_layout(sample: Sequence[str], header: bool | None) -> Layout:
     """From the first lines of a file. `header` overrules the rule that a header holds no numbers."""
     delimiter, rows = _best_split(sample)
     width = _usual_width(rows)
-    full = [row.cells for row in rows if len(row.cells) == width]
-    numeric = [at for at in range(width) if any(is_number(cells[at]) for cells in full[len(full) // 2 :])]
-
-    def is_data(cells: list[str]) -> bool:
-        if cells[0].lstrip().startswith(COMMENT_MARKS) and not is_missing(cells[0]) and len(cells) != width:
-            return False
-        if len(cells) != width:
-            return 2 * sum(map(is_number, cells)) > sum(bool(cell.strip()) for cell in cells)
-        filled = [cells[at] for at in numeric if cells[at].strip()]
-        return any(map(is_number, filled)) or (bool(filled) and all(map(is_missing, filled)))
-
-    start = next((index for index, row in enumerate(rows) if is_data(row.cells)), len(rows))
+    start = _first_data_row([row.cells for row in rows], width)
     above, body = rows[:start], rows[start:]
     names = _names(above[-1], body, width, delimiter) if above and body else None
     if header and names is None and body:
@@ -90,7 +99,34 @@ def find_layout(sample: Sequence[str], header: bool | None) -> Layout:
     return Layout(delimiter, headings, body[0].line, header_line, tuple(row.line for row in above))
 
 
-def counts_rows(cells: Sequence[str]) -> bool:
+def _first_data_row(rows: list[list[str]], width: int) -> int:
+    """A damaged row counts as data, so that it is reported and not skipped as a title or a header."""
+    full = [cells for cells in rows if len(cells) == width and any(map(is_number, cells))]
+    full = full[len(full) // 2 :]
+    numeric = {at for at in range(width) if any(is_number(cells[at]) for cells in full)}
+    words = {(at, cells[at]) for cells in full for at in range(width) if at not in numeric and cells[at]}
+
+    def is_data(cells: list[str]) -> bool:
+        if cells[0].split()[:1] in (["#"], ["%"]):  # a comment, unlike a spreadsheet's #N/A
+            return False
+        if len(cells) != width:
+            return 2 * sum(map(is_number, cells)) > _filled(cells)
+        filled = [cells[at] for at in numeric if cells[at].strip()]
+        has_known_label = len(filled) <= 1 and not words.isdisjoint(enumerate(cells))
+        return (
+            has_known_label or any(map(is_number, filled)) or (bool(filled) and all(map(is_missing, filled)))
+        )
+
+    for index, (cells, below) in enumerate(pairwise(rows)):
+        if len(cells) == width and all(is_number(cells[at]) for at in numeric):
+            break
+        is_header = len(below) == _filled(below) == width and not is_data(below)
+        if is_header and any(map(is_data, rows[index + 2 : index + 3])):
+            return index + 2  # above a header, even a line with a number in it is a title
+    return next((index for index, cells in enumerate(rows) if is_data(cells)), len(rows))
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
     """Whether a column reads 0, 1, 2 or 1, 2, 3 and so on."""
     numbers = [int(cell) if cell.isdecimal() and len(cell) < 10 else -2 for cell in cells]
     return len(numbers) > 1 and numbers[0] in (0, 1) and all(b == a + 1 for a, b in pairwise(numbers))
@@ -98,12 +134,12 @@ def counts_rows(cells: Sequence[str]) -> bool:
 
 def _names(row: Record, body: list[Record], width: int, delimiter: str) -> list[str] | None:
     """The cells of the row just above the data, if it is a header and not a title."""
-    filled, needed = _filled(row.cells), max(_filled(row.cells) for row in body)
-    if filled == 1 < needed - 1 or (filled == 1 < needed and row.cells[0].strip()):
+    filled, needed = _filled(row.cells), max(_filled(below.cells) for below in body)
+    if needed > 1 and _filled(row.cells[1:]) == 0:
         return None
     if len(row.cells) == width or (filled == needed and delimiter != SPACES):
         return row.cells
-    if len(row.cells) == width - 1 and counts_rows([row.cells[0] for row in body]):
+    if len(row.cells) == width - 1 and _counts_rows([row.cells[0] for row in body]):
         return ["", *row.cells]  # R gives its row numbers no heading
     if filled > 2 and delimiter != SPACES and abs(len(row.cells) - width) == 1:
         raise FixtronError(
@@ -127,10 +163,9 @@ def _best_split(sample: Sequence[str]) -> tuple[str, list[Record]]:
     """The delimiter that leaves the fewest ragged rows and the fewest cells that are not numbers."""
 
     def faults(delimiter: str) -> tuple[bool, float]:
-        try:
-            rows = list(records(sample, delimiter))
-        except FixtronError:
-            return True, float("inf")
+        rows: list[Record] = []
+        with suppress(FixtronError):  # judge by the rows above the fault, which is reported if this one wins
+            rows.extend(records(sample, delimiter))
         width, rows = _usual_width(rows), rows[len(rows) // 4 :]  # a title and a header are no evidence
         words = [cell.strip() for row in rows for cell in row.cells if not is_number(cell)]
         unsplit = sum(_starts_with_a_cell(word) for word in words)

@@ -14,6 +14,7 @@ from .dataset import Dataset
 from .errors import FixtronError
 from .generators import GENERATORS, generate
 from .labels import Labels, label_key, label_text
+from .layout import read_block
 from .rows import Rows
 from .saved import SavedModel
 from .tables import ENCODING, read_table
@@ -69,11 +70,14 @@ def read_rows(
     for option in generator_options:
         if option != "seed":
             raise FixtronError(f"--{option.replace('_', '-')} applies to generators, not files: leave it out")
+    from_zero = False
     if like is not None:
         features = len(like.feature_names)
-        request = replace(request, trained=like.columns or Columns.plain(features, range(features)))
+        trained = like.columns or Columns.plain(features, range(features))
+        request = replace(request, trained=trained)
+        from_zero = like.feature_names[0] == "x0" and not any(trained.headings)  # only libsvm names one so
     with naming(source):
-        return _read_file(path, request, from_zero=like is not None and like.feature_names[0] == "x0")
+        return _read_file(path, request, from_zero)
 
 
 @contextmanager
@@ -93,8 +97,7 @@ def _read_file(path: Path, request: Request, from_zero: bool) -> Rows:
     if path.suffix.lower() == ".mat":
         return read_mat(path, request)
     with path.open(encoding=ENCODING) as file:
-        sample = file.readlines(SAMPLE_CHARACTERS)
-        sample += filter(None, [file.readline() for _ in range(SAMPLE_LINES - len(sample))])
+        sample = read_block(file, SAMPLE_CHARACTERS, SAMPLE_LINES)
     if not any(map(str.strip, sample)):
         raise FixtronError("it is empty: each row needs its features and a label")
     return read_libsvm(path, request, from_zero) if is_libsvm(sample) else read_table(path, sample, request)

@@ -141,7 +141,7 @@ def dual(
     log: np.ndarray,
     logged_scores: np.ndarray,
 ) -> None:
-    """Train until converged, `last_check` or `most_updates`. A row's alpha is the rate times its count in the log.
+    """Train until converged, `last_check` or `most_updates`. Alpha is the rate times a row's logged count.
 
     `scores` caches every row's score, so a check is a look-up and a mistake adds one row of the kernel.
     """

@@ -50,7 +50,7 @@ def fixed_operands(problem: Problem) -> Operands:
 
 
 def monomial_operands(problem: Problem) -> Operands:
-    """A kernel model as a primal one. The bias stands on the constant monomial's scale, to keep `one` small."""
+    """A kernel model as a primal one. The bias is on the constant monomial's scale, so `one` is small."""
     config, codes, terms = problem.config, problem.codes, monomial_count(problem.config)
     one = 1 << config.degree * config.input_format.fraction_bits
     bias_step = (int(config.bias_scale) << config.bias_shift) // one

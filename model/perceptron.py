@@ -54,7 +54,7 @@ class Perceptron:
         if self.support is not None:
             return self._kernel_scores(codes, self.support, bias)
         bound = 0 if self.is_float else sum(map(abs, self.raw_weights)) * largest_code(codes) + abs(bias)
-        dtype = object if codes.size <= TINY and not self.is_float else self._dtype(bound)
+        dtype: Any = object if codes.size <= TINY and not self.is_float else self._dtype(bound)
         weights, scores = np.array(self.raw_weights, dtype), np.empty(len(codes), dtype)
         if dtype is object:
             loops.linear_scores(codes.astype(object), weights, bias, scores)

@@ -185,7 +185,7 @@ def _has_wide_scores(problem: Problem) -> bool:
 
 
 def _monomials_pay(problem: Problem) -> bool:
-    """Each check costs a product for every monomial, against a row of the kernel for about one check in ten."""
+    """A product for every monomial in each check, against a row of the kernel in about one check of ten."""
     rows, terms = len(problem.y), monomial_count(problem.config)
     kernel_work = rows * (problem.config.features + 2 + PYTHON_SLOWDOWN * _has_wide_scores(problem))
     return rows * terms <= MOST_MONOMIAL_VALUES and 10 * terms <= kernel_work

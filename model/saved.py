@@ -58,7 +58,8 @@ class SavedModel:
     def starting_config(self, **changes: Any) -> Config:
         """The model's configuration, starting at its weights. `changes` are options of `configure`."""
         config = self.perceptron.config
-        options = options_of(config) | {"init": self._start(changes), "capacity": config.capacity}
+        options = options_of(config)
+        options |= {"init": self._start(changes), "capacity": config.capacity}
         return configure(config.features, 1, **options | changes)
 
     def resume(self, data: Dataset, *, shuffle: int | None = None, **changes: Any) -> Problem:

@@ -3,20 +3,23 @@
 import math
 import re
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from .bulk import parse_clean_block
 from .cells import is_missing, is_number, quoted, with_points
 from .columns import Request, Selection
 from .errors import FixtronError
 from .labels import Labels
-from .layout import Layout, Record, find_layout, records
+from .layout import Layout, Record, find_layout, read_block, records
 from .rows import DROP_HINT, Rows, dropped_note, require_size
 
 ENCODING = "utf-8-sig"
-BLOCK_CELLS = 1 << 16
+FIRST_BLOCK_CHARACTERS = 1 << 17
+BLOCK_CHARACTERS = 1 << 21
+BULK_LINES = 200
+PLAIN_NUMBER = re.compile(r"-?\d{1,99}([.,]\d*)?")
 
 # A comma that cannot be a thousands mark, as the one in 1,234 can.
 DECIMAL_COMMA = re.compile(r",(?!\d{3}(?![\deE]))|(?<!\d)0?,|\d{4},")
@@ -58,24 +61,48 @@ class _Reader:
         self._first_with: dict[str, str] = {}  # where each decimal mark was first seen
         self._commas_are_decimal = layout.delimiter == ";"
 
-    def body(self, path: Path) -> Iterator[Record]:
-        with path.open(encoding=ENCODING) as file:
-            first = self.layout.first_line
-            yield from records(islice(file, first - 1, None), self.layout.delimiter, first)
-
     def read(self, path: Path) -> tuple[np.ndarray, np.ndarray]:
         """The features, and each row's index into `spellings`."""
-        body, parts, rows = self.body(path), [], 0
-        while block := list(islice(body, max(1, BLOCK_CELLS // self._width))):
-            parts.append(self._convert(block))
-            rows += len(block)
+        parts: list[tuple[np.ndarray, np.ndarray]] = []
+        rows = 0
+        for first_line, lines in self._blocks(path):
+            part = self._convert_in_bulk(lines) if parts else None
+            parts.append(part or self._convert(list(records(lines, self.layout.delimiter, first_line))))
+            rows += len(parts[-1][0])
             require_size(rows, len(self.selection.features))
         self._refuse_unclear_commas()
         x, labels = zip(*parts, strict=True)
         return np.concatenate(x), np.concatenate(labels)
 
+    def body(self, path: Path) -> Iterator[Record]:
+        for first_line, lines in self._blocks(path):
+            yield from records(lines, self.layout.delimiter, first_line)
+
+    def _blocks(self, path: Path) -> Iterator[tuple[int, list[str]]]:
+        first_line, size = self.layout.first_line, FIRST_BLOCK_CHARACTERS
+        with path.open(encoding=ENCODING) as file:
+            for _ in range(first_line - 1):
+                file.readline()
+            while lines := read_block(file, size):
+                yield first_line, lines
+                first_line, size = first_line + len(lines), BLOCK_CHARACTERS
+
     def place(self, record: Record, at: int) -> str:
         return f"line {record.line}, {self.selection.describe(at)}"
+
+    def _convert_in_bulk(self, lines: list[str]) -> tuple[np.ndarray, np.ndarray] | None:
+        """The quick way, for a long block with no fault, no new label and no new decimal mark. Else None."""
+        if len(lines) < BULK_LINES or len(self.layout.headings) < self._width:
+            return None
+        mark = "," if "," in self._first_with and self._commas_are_decimal else "."
+        bulk = parse_clean_block(lines, self.layout.delimiter, mark, self._width, self.selection)
+        if bulk is None:
+            return None
+        x, spellings, of_row = bulk
+        known = [self.spellings.get(spelling.lstrip(" "), -1) for spelling in spellings]
+        if -1 in known or not np.isfinite(x).all() or (mark not in self._first_with and (x % 1).any()):
+            return None
+        return x, np.array(known, np.int32)[of_row]
 
     def _convert(self, block: list[Record]) -> tuple[np.ndarray, np.ndarray]:
         features, label = self.selection.features, self.selection.label
@@ -94,28 +121,25 @@ class _Reader:
         if not is_clean:
             return self._convert([record for record in block if self._is_complete(record)])
         self._note_decimal_marks(block, text)
-        return x, np.array(
-            [self.spellings.setdefault(cell, len(self.spellings)) for cell in labels], np.int32
-        )
+        of_row = [self.spellings.setdefault(cell, len(self.spellings)) for cell in labels]
+        return x, np.array(of_row, np.int32)
 
     def _check_shape(self, record: Record) -> None:
         cells, headings = record.cells, self.layout.headings
-        if len(cells) < self._width or any(
-            cell.strip() for at, cell in enumerate(cells) if at not in headings
-        ):
+        outside = (cell for at, cell in enumerate(cells) if at not in headings)
+        if len(cells) < self._width or any(map(str.strip, outside)):
             raise FixtronError(
-                f"line {record.line} has {len(cells)} {'cell' if len(cells) == 1 else 'cells'} where the other "
-                f"rows fill {len(headings)}: correct or remove {quoted(self.layout.delimiter.join(cells))}"
+                f"line {record.line} has {len(cells)} cell{'s' * (len(cells) > 1)} where the other rows fill "
+                f"{len(headings)}: correct or remove {quoted(self.layout.delimiter.join(cells))}"
             )
 
     def _is_complete(self, record: Record) -> bool:
         """Look at each cell of a row, and refuse the first bad one."""
         self._check_shape(record)
         label = self.selection.label
-        gaps = [
-            at for at in (*self.selection.features, label) if at is not None and is_missing(record.cells[at])
-        ]
-        for at in self.selection.features:
+        suspects = [at for at in self.selection.features if not PLAIN_NUMBER.fullmatch(record.cells[at])]
+        gaps = [at for at in (*suspects, label) if at is not None and is_missing(record.cells[at])]
+        for at in suspects:
             cell = record.cells[at]
             if at not in gaps and not (is_number(cell) and math.isfinite(float(with_points(cell)))):
                 remedy = "correct it, or name the column in --label-column or --drop-columns"
@@ -151,7 +175,7 @@ class _Reader:
             )
         if comma and not self._commas_are_decimal:
             raise FixtronError(
-                f"the comma of {comma} could mark decimals or thousands: use decimal points and no thousands marks"
+                f"the comma of {comma} could mark decimals or thousands: use no commas in numbers"
             )
 
 

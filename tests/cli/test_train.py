@@ -1,0 +1,134 @@
+"""`fixtron train` and `fixtron predict`, as a user meets them."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import assert_known_answer, each_known_answer
+
+FRUIT = "id,width,mass,kind\n1,4,8,ripe\n2,1,4,green\n3,3,6,Ripe\n4,2,2,green\n"
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("fruit.csv").write_text(FRUIT)
+
+
+@pytest.fixture
+def saved(fixtron):
+    return fixtron(
+        "train", "fruit.csv", "--drop-columns=id", "--scale=standard", "--save=m.json", "--json"
+    ).json
+
+
+@each_known_answer
+def test_known_answer(fixtron, case):
+    rows = [",".join(map(str, [*x, y])) for x, y in zip(case["x"], case["y"], strict=True)]
+    Path("case.csv").write_text("\n".join(rows))
+    flags = [
+        f"--{name.replace('_', '-')}={','.join(map(str, value)) if isinstance(value, list) else value}"
+        for name, value in case["options"].items()
+    ]
+    assert_known_answer(fixtron("train", "case.csv", "--trace", "--json", *flags).json, case)
+
+
+def test_says_what_it_read(fixtron):
+    out = fixtron("train", "fruit.csv", "--drop-columns", "1", "--test", "fruit.csv").out
+    for fact in (
+        "4 rows, 2 features",
+        "header on line 1; labels in column 4 ('kind')",
+        "ripe is +1 (2 rows), green is -1 (2 rows)",
+        "Q5.0 (5 bits, -16 to 15)",
+        "100.00% of the test rows",
+    ):
+        assert fact in out
+
+
+def test_limit_comes_with_a_diagnosis(fixtron):
+    assert fixtron("train", "xor", "--json").json["diagnosis"] == "inseparable"
+    assert "needs-more-epochs: " in fixtron("train", "textbook", "--max-epochs", 1).out
+    assert "diagnosis" not in fixtron("train", "textbook", "--json").json
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "accuracy"),
+    [
+        ("id,width,mass,kind\n8,4,8,green\n9,1,4,green\n", [], 0.5),
+        ("mass,width\n8,4\n4,1\n", [], None),
+        ("4,8\n1,4\n", [], None),
+        ("8,4,8\n9,1,4\n", ["--drop-columns=1"], None),
+        ("RIPE,4,8\ngreen,1,4\n", ["--label-column=1"], 1.0),
+    ],
+)
+def test_predict(fixtron, saved, text, flags, accuracy):
+    Path("new.csv").write_text(text)
+    found = fixtron("predict", "m.json", "new.csv", "--json", *flags).json
+    assert (found["predictions"], found["accuracy"]) == (["ripe", "green"], accuracy)
+    assert fixtron("predict", "m.json", "new.csv", *flags).out.startswith("ripe\ngreen\n")
+
+
+def test_predict_with_a_kernel(fixtron):
+    fixtron("train", "xor", "--form=dual", "--degree=2", "--save=xor.json")
+    assert fixtron("predict", "xor.json", "xor", "--json").json["predictions"] == ["-1", "+1", "+1", "-1"]
+
+
+def test_a_feature_is_not_taken_for_the_rest(fixtron):
+    Path("three.csv").write_text("1,a\n2,b\n3,c\n")
+    Path("numbered.csv").write_text("1,3\n2,1\n")
+    fixtron("train", "three.csv", "--positive=c", "--save=m.json")
+    assert "not one of the model's classes" in fixtron("predict", "m.json", "numbered.csv").err
+
+
+def test_resume_reads_new_rows_as_the_model_did(fixtron, saved):
+    Path("more.csv").write_text("id,width,mass,kind\n5,9,9,ripe\n")
+    resumed = fixtron("train", "more.csv", "--resume=m.json", "--save=m.json", "--json").json
+    assert resumed["updates"] == 0
+    for key in ("raw_weights", "raw_bias", "scaling", "classes", "input_format"):
+        assert resumed[key] == saved[key]
+
+
+def test_names_stay_text(fixtron):
+    Path("odd.csv").write_text("</script>,=1+1,[bold]\n1,2,[red]\n3,4,[\\n1]\n")
+    assert "[red] is +1" in fixtron("train", "odd.csv", "--save=m.json").out
+    fields = json.loads(Path("m.json").read_text())
+    assert (fields["feature_names"], fields["classes"]) == (["</script>", "=1+1"], ["[\\n1]", "[red]"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train nothing.csv", "does not exist"),
+        ("train .", "not a regular file"),
+        ("train textbook --rate 0.1", "0.125"),
+        ("train textbook --rows 5", "does not apply"),
+        ("train gaussians --rows 99999999 --features 99999", "pass the limit"),
+        ("train fruit.csv --save fruit.csv", "is an input"),
+        ("train fruit.csv --save .", "is a folder"),
+        ("train fruit.csv --save fruit.csv/m.json", "not a folder"),
+        ("train fruit.csv --resume m.json --init 0,0,0", "leave out --init"),
+        ("train fruit.csv --resume m.json --positive green", "positive class is 'ripe'"),
+        ("train fruit.csv --resume m.json --scale maxabs", "not trained with --scale maxabs"),
+        ("predict fruit.csv fruit.csv", "not a Fixtron model"),
+        ("predict nothing.json fruit.csv", "nothing.json"),
+        ("predict m.json not", "the model has 2"),
+    ],
+)
+def test_bad_input_gets_one_line(fixtron, saved, arguments, message):
+    outcome = fixtron(*arguments.split(), "--json")
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert message in outcome.err
+    assert Path("fruit.csv").read_text() == FRUIT
+
+
+def test_the_textbook_example_needs_no_heavy_import():
+    script = (
+        "import sys; from fixtron.cli.main import fixtron;"
+        "fixtron(['train', 'textbook'], standalone_mode=False);"
+        "print({'numba', 'scipy', 'sklearn', 'amaranth', 'pyarrow'} & sys.modules.keys())"
+    )
+    out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert out.endswith("set()\n")

@@ -1,0 +1,113 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from fixtron.model import Dataset, FixtronError, SavedModel, load, load_model, train
+
+VERSION_1 = Path(__file__).with_name("version-1.json")
+
+
+@pytest.fixture
+def reloaded(tmp_path):
+    def through_a_file(result):
+        SavedModel.of(result).save(tmp_path / "model.json")
+        return load_model(tmp_path / "model.json")
+
+    return through_a_file
+
+
+def test_version_1_is_still_read():
+    model = load_model(VERSION_1)
+    assert model.feature_names == ("width", "mass")
+    assert (model.perceptron.weights, model.perceptron.bias) == ([1.0, 0.75], -1.0)
+    assert model.predict([[4, 2], [1, 2]]) == ["ripe", "green"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"rate": 0.75, "bias_rate": 2, "init": "0.1,2,3", "rounding": "floor", "pocket": True},
+        {"input_format": "Q5.50", "weight_format": "Q8.56", "rate": 2**-6},
+        {"form": "dual", "input_format": "Q5.59"},
+        {"form": "dual", "degree": 3, "rate": 0.5, "shuffle": 1},
+    ],
+)
+def test_a_file_keeps_every_bit(reloaded, options):
+    data = load("overlap", rows=50, scale="standard")
+    result = train(data, max_epochs=5, **options)
+    model, codes = reloaded(result), result.problem.codes
+    assert (model.perceptron.config, model.scaling) == (result.problem.config, data.scaling)
+    assert model.perceptron.raw_scores(codes).tolist() == result.model.raw_scores(codes).tolist()
+    assert model.predict(data.unscaled.x) == [f"{sign:+}" for sign in result.model.predict(data.x)]
+
+
+def test_kernel_model_without_support_rows(reloaded):
+    result = train(load("xor"), form="dual", degree=2)
+    untrained = type(result)(result.problem, "limit", 0, 0, 0, (), 0, (0,) * 4)
+    assert reloaded(untrained).predict([[0, 1]]) == ["+1"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"rate": 2**-9},
+        {"weight_format": "Q3.3", "overflow": "wrap"},
+        {"input_format": "Q5.50", "weight_format": "Q8.56"},
+    ],
+)
+def test_resuming_equals_one_longer_run(reloaded, options):
+    data = load("overlap", rows=50)
+    resumed = train(reloaded(train(data, max_epochs=3, **options)).resume(data, max_epochs=4))
+    whole = train(data, max_epochs=7, **options)
+    assert (resumed.raw_weights, resumed.raw_bias) == (whole.raw_weights, whole.raw_bias)
+
+
+def test_a_safe_weight_format_stays_safe(reloaded):
+    data = Dataset([[100], [101]], [-1, 1])
+    model = reloaded(train(data, max_epochs=1))
+    result = train(model.resume(data, max_epochs=100, rate=1000.5))
+    assert result.overflows == 0
+    assert result.problem.config.step_scale.denominator == 1
+    assert result.raw_range[1] > 2 * model.perceptron.config.weight_format.max_code
+
+
+def test_starting_config(reloaded):
+    result = train(load("textbook"), rate=0.5)
+    config = reloaded(result).starting_config(capacity=100)
+    assert (config.raw_init, config.capacity) == ((1, 1, -3), 100)
+    assert config.weight_format == result.problem.config.weight_format
+    with pytest.raises(FixtronError, match="only the primal form"):
+        reloaded(train(load("textbook"), form="dual")).starting_config()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "version 2 model, and this Fixtron reads version 1"),
+        ({"kind": "other"}, "not a Fixtron model"),
+        ({"raw_weights": [1]}, "damaged"),
+        ({"raw_weights": [1, 0.5]}, "damaged"),
+        ({"raw_bias": 2**40}, "damaged .a code is outside"),
+        ({"config": {}}, "damaged .* is missing"),
+        ({"classes": "ab"}, "damaged"),
+        ({"scaling": {"kind": "maxabs", "offset": [0, 0], "scale": [1, 0]}}, "damaged"),
+    ],
+)
+def test_bad_file(tmp_path, change, message):
+    (tmp_path / "bad.json").write_text(json.dumps(json.loads(VERSION_1.read_text()) | change))
+    with pytest.raises(FixtronError, match=message):
+        load_model(tmp_path / "bad.json")
+
+
+def test_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def full_disk(path, text, **_):
+        path.write_bytes(text[:10].encode())
+        raise OSError
+
+    (tmp_path / "model.json").write_text("old")
+    monkeypatch.setattr(Path, "write_text", full_disk)
+    with pytest.raises(OSError):
+        load_model(VERSION_1).save(tmp_path / "model.json")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
