@@ -10,11 +10,12 @@ from ..model.generators import generate
 from ..model.inputs import quantise
 from ..model.problem import Problem
 from ..rtl.core import Core
+from .exercise import STREAMED_ROWS
 from .runners import COSTS
-from .simulation import rough_cycles
+from .simulation import ACCESS_CYCLES, rough_cycles
 
 SEEDED_ROWS = 64
-RUN_SECONDS = 1  # of Icarus, for the run on these rows
+RUN_SECONDS = 2  # of Icarus, for the run on these rows
 FEWEST_EPOCHS = 2  # the second is the first to meet a row again
 
 
@@ -29,13 +30,15 @@ def seeded_problem(config: Config, seed: int) -> Problem:
 def shortened(core: Core, problem: Problem) -> Problem:
     """The problem, with fewer epochs and then fewer rows until its run is short."""
     budget = RUN_SECONDS * COSTS["icarus"].cycles_per_second / (1 + core.lanes / 8)
-    epochs, rows = problem.config.max_epochs, min(len(problem.y), max(1, int(budget / core.beats)))
+    most_rows = max(1, int(budget / core.beats)) if core.capacity else STREAMED_ROWS
+    epochs, rows = problem.config.max_epochs, min(len(problem.y), most_rows)
     while True:
         # Evenly spaced, because files are often sorted by class.
         kept = np.arange(rows) * len(problem.y) // rows
         data, config = problem.data.take(problem.data_rows(kept)), replace(problem.config, max_epochs=epochs)
         sample = Problem(data, config, problem.codes[kept], problem.y[kept])
-        if rough_cycles(core, sample) <= budget or (rows == 1 and epochs <= FEWEST_EPOCHS):
+        cycles = rough_cycles(core, sample) - ACCESS_CYCLES * core.weight_count  # no sample saves those
+        if cycles <= budget or (rows == 1 and epochs <= FEWEST_EPOCHS):
             return sample
         if epochs > FEWEST_EPOCHS:
             epochs = max(FEWEST_EPOCHS, min(epochs // 2, int(budget / (rows * core.beats))))

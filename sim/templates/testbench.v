@@ -37,7 +37,7 @@ module {{ core.name }}_tb;
   reg [15:0] stalls = 0;
   reg [32*BEAT_WORDS-1:0] beat = 0, junk;
   reg [RECORD_BITS-1:0] record, wanted;
-  reg [8*1024-1:0] vcd;
+  reg [8*1000-1:0] vcd;
 
   task fail(input [8*48-1:0] reason);
     begin
@@ -94,7 +94,7 @@ module {{ core.name }}_tb;
 
   initial begin
     if ($value$plusargs("vcd=%s", vcd)) begin
-      $dumpfile(vcd);
+      $dumpfile({"", vcd});  // the literal makes it a string for strict SystemVerilog tools
       $dumpvars(0, core);
     end
     recording = $test$plusargs("record") != 0;
