@@ -153,11 +153,11 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
 
     def _validated(self, X: Any, y: Any, reset: bool) -> tuple[np.ndarray, np.ndarray]:
         # scikit-learn's checks outlast a small fit, and plain arrays need none: quantising finds NaN.
-        is_plain = type(X) is type(y) is np.ndarray and X.dtype == np.float64 and y.dtype.kind in "biuf"
+        is_plain = type(X) is type(y) is np.ndarray and X.dtype.kind in "iuf" and y.dtype.kind in "biuf"
         if is_plain and reset and X.ndim == 2 and X.size and y.shape == X.shape[:1]:
             self.__dict__.pop("feature_names_in_", None)
             self.n_features_in_ = X.shape[1]
-            return X, y
+            return np.ascontiguousarray(X, np.float64), y
         return validate_data(self, X, y, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False)
 
     def _datasets(self, X: np.ndarray, y: np.ndarray, classes: np.ndarray) -> list[Dataset]:
