@@ -179,6 +179,15 @@ def test_a_wide_score_that_cancels_keeps_its_sign():
         assert (result.updates, result.trace.scores.tolist()) == (updates, [bias] * updates)
 
 
+@pytest.mark.parametrize("input_bits", [44, 48, 52, 56, 60, 64])
+def test_scores_either_side_of_the_compiled_limit(input_bits):
+    rng = np.random.default_rng(input_bits)
+    data = Dataset(np.rint(rng.uniform(-1, 1, (30, 3)) * 2.0 ** (input_bits - 1)), rng.choice([-1, 1], 30))
+    options = {"weight_format": "Q61.0", "init": rng.integers(-(2**60), 2**60, 4).tolist(), "max_epochs": 2}
+    problem = prepare(data, input_format=Format(input_bits, 0), **options)
+    assert_same_run(train(problem, trace=True), reference.Primal(*exact_rows(problem), problem.config))
+
+
 @pytest.mark.parametrize("options", [{}, {"form": "dual"}, {"form": "dual", "degree": 3}, {"pocket": True}])
 def test_float_twin_agrees_where_float_is_exact(options):
     data = load("overlap", rows=60)
