@@ -115,4 +115,5 @@ def _settle(source: Source, resume: SavedModel | None, options: dict[str, Any]) 
         raise FixtronError("the core needs a size: give DATA, --model MODEL, or --features and --rows")
     if rows is None:
         rows = 1 if "capacity" in options else BLOCK_RAM_DEPTH
-    return configure(features, rows, **{"input_format": DEFAULT_INPUT_FORMAT} | options)
+    options.setdefault("input_format", DEFAULT_INPUT_FORMAT)
+    return configure(features, rows, **options)
