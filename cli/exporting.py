@@ -8,7 +8,7 @@ import click
 
 from .. import model
 from .hardware import HARDWARE, describe_core
-from .options import DATA, TRAINING, Options, json_flag, option
+from .options import CAPACITY, DATA, TRAINING, Options, json_flag, option
 from .output import print_facts, print_json
 from .summary import format_facts, problem_facts
 
@@ -25,6 +25,7 @@ WITHOUT_DATA = ("features", "rows", "seed")
 
 @DATA.without("test")
 @TRAINING
+@CAPACITY
 @HARDWARE
 @IDENTITY
 @click.command()
@@ -41,7 +42,9 @@ def verilog(data: str | None, out: str, model_file: str | None, as_json: bool, *
     from .. import sim
 
     saved = None if model_file is None else model.load_model(model_file)
-    options = TRAINING.given(values) | HARDWARE.given(values) | IDENTITY.given(values)
+    options = (
+        TRAINING.given(values) | CAPACITY.given(values) | HARDWARE.given(values) | IDENTITY.given(values)
+    )
     if data is None:
         bundle = sim.write_bundle(saved, out, command=_command_line(), **options | _sizes(values))
     else:

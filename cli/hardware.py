@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from .. import model
-from .options import DATA, SAVING, TRAINING, Options, json_flag, option, trace_flag
+from .options import CAPACITY, DATA, SAVING, TRAINING, Options, json_flag, option, trace_flag
 from .output import print_facts, print_json, print_table, progress_bar
 from .summary import problem_facts, update_rows
 from .training import read_problem, report
@@ -17,7 +17,6 @@ HARDWARE = Options(
     option(
         "--lookahead/--no-lookahead", "Correct for a mistake instead of replaying. [default: where it pays]"
     ),
-    option("--capacity", "Rows that the core can store. [default: those of DATA, rounded up]", type=int),
 )
 
 SIMULATOR = Options(
@@ -38,7 +37,8 @@ def describe_core(core: Any) -> str:
 @SAVING
 @DATA
 @TRAINING
-@HARDWARE.without("capacity")
+@CAPACITY
+@HARDWARE
 @SIMULATOR
 @click.command()
 @click.argument("data")

@@ -76,6 +76,10 @@ TRAINING = Options(
     option("--pocket", "End with the weights that had the longest run of right answers.", is_flag=True),
 )
 
+CAPACITY = Options(
+    option("--capacity", "Rows that the core can store. [default: those of DATA, rounded up]", type=int)
+)
+
 SAVING = Options(
     option("--save", "Write the trained model to this JSON file.", metavar="MODEL"),
     option("--resume", "Train on from a saved primal model, with its options as defaults.", metavar="MODEL"),

@@ -6,7 +6,7 @@ import click
 
 from .. import model
 from ..model.files import require_writable
-from .options import DATA, SAVING, TRAINING, json_flag, trace_flag
+from .options import CAPACITY, DATA, SAVING, TRAINING, json_flag, trace_flag
 from .output import print_facts, print_json, print_table, progress_bar
 from .predicting import predict
 from .summary import problem_facts, result_facts, update_rows
@@ -16,10 +16,11 @@ def read_problem(data: str, values: dict[str, Any]) -> model.Problem:
     """DATA, read and prepared as the command's options say."""
     if values.get("save") is not None:
         require_writable(values["save"], sparing=(data, values.get("test")))
+    options = TRAINING.given(values) | CAPACITY.given(values)
     if values.get("resume") is None:
-        return model.prepare(model.load(data, **DATA.given(values)), **TRAINING.given(values))
+        return model.prepare(model.load(data, **DATA.given(values)), **options)
     saved = model.load_model(values["resume"])
-    return saved.resume(model.load(data, like=saved, **DATA.given(values)), **TRAINING.given(values))
+    return saved.resume(model.load(data, like=saved, **DATA.given(values)), **options)
 
 
 def report(result: model.Result, values: dict[str, Any], extra: dict[str, Any]) -> None:

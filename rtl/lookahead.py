@@ -65,12 +65,12 @@ class LookAhead(wiring.Component):
         entries = data.ArrayLayout(self._sum_shape(1), self._mac.stale_rows)
         m.submodules.band = band = Ram(data.StructLayout({"entries": entries, "known": 1}), self._rows)
 
-        # The lookup starts three cycles before the verdict: two for the block RAM, and one to mask.
+        # Block RAM is slow and far away: a read takes a cycle, the way here two, and the mask one more.
         wiping = Signal()
-        m.d.comb += band.read_address.eq(delay(m, self.row, self._mac.latency - 3, "band_row"))
+        m.d.comb += band.read_address.eq(delay(m, self.row, self._mac.latency - 4, "band_row"))
         unreadable = wiping | band.write & (band.write_address == band.read_address)
-        found = delay(m, band.read_data, name="found")
-        known = found.known & delay(m, ~unreadable, 2)
+        found = delay(m, band.read_data, 2, "found")
+        known = found.known & delay(m, ~unreadable, 3)
         linear = self._is_linear(m)
         m.d.sync += self.covered.eq(known & linear)
         self._correct(m, [delay(m, Mux(known & linear, entry, 0), name="entry") for entry in found.entries])

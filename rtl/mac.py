@@ -126,15 +126,16 @@ class Mac(wiring.Component):
         m.submodules.history = history = Ram(self.i.p.shape(), 1 << len(self.i.p.index) + slot_bits)
         write_slot, read_slot, index = Signal(slot_bits), Signal(slot_bits), Signal(range(self.beats))
         reading = delay_flag(m, row_ends, lead - 1) | (index != 0)
-        m.d.sync += [write_slot.eq(write_slot + row_ends), echo.valid.eq(reading)]
+        m.d.sync += [write_slot.eq(write_slot + delay_flag(m, row_ends)), echo.valid.eq(reading)]
+        beat = delay(m, self.i.p, name="beat")
         with m.If(index == self.beats - 1):
             m.d.sync += [index.eq(0), read_slot.eq(read_slot + 1)]
         with m.Else():
             m.d.sync += index.eq(index + reading)
         m.d.comb += [
-            history.write.eq(self.i.valid),
-            history.write_address.eq(Cat(self.i.p.index, write_slot)),
-            history.write_data.eq(self.i.p),
+            history.write.eq(delay_flag(m, self.i.valid)),
+            history.write_address.eq(Cat(beat.index, write_slot)),
+            history.write_data.eq(beat),
             history.read_address.eq(Cat(index, read_slot)),
             echo.p.x.eq(history.read_data.x),
             echo.p.positive.eq(history.read_data.positive),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value, signed
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.utils import ceil_log2
 
 DSP_WIDTH = 18  # the signed operand of one ECP5 multiplier; 7-series ones are no narrower
@@ -72,6 +72,9 @@ def sum_of_products(m: Module, pairs: Sequence[tuple[Value, Value]], width: int,
         for b_shift, b_limb in _limbs(b)
     ]
     terms.sort(key=lambda term: term[0])  # adders are narrowest between terms of one weight
+    for _, product in terms:
+        # Else Yosys 0.71 packs the registers that follow into iCE40 DSPs, and loses multipliers as it does.
+        product.attrs["keep"] = 1
     leaves = [wrap(product.shift_left(shift), width) for shift, product in terms]
     total = Signal(signed(width))
     m.d.comb += total.eq(tree(m, lambda a, b: wrap(a + b, width), leaves, cycles - 1))
@@ -82,6 +85,20 @@ def _limbs(value: Value) -> list[tuple[int, Value]]:
     size = DSP_WIDTH - 1
     top = (limb_count(len(value)) - 1) * size
     return [(low, value[low : low + size]) for low in range(0, top, size)] + [(top, value[top:].as_signed())]
+
+
+def count(m: Module, event: Value, clear: Value, width: int) -> Value:
+    """How often `event` was high, three cycles on. The carry between its halves has a cycle to itself."""
+    low, high = Signal(width // 2), Signal(width - width // 2)
+    counts, carry = delay_flag(m, event, name="counts"), Signal()
+    m.d.sync += carry.eq(0)
+    with m.If(counts):
+        m.d.sync += Cat(low, carry).eq(low + 1)
+    with m.If(carry):
+        m.d.sync += high.eq(high + 1)
+    with m.If(clear):
+        m.d.sync += Cat(low, high).eq(0)
+    return Cat(low, high)
 
 
 def quiet(m: Module, active: Value, cycles: int) -> Value:

@@ -79,9 +79,8 @@ class PrimalTrainer(Engine):
         store, referee, bank = self.store, self.referee, self.mac.bank
         queue_is_spent = delay(m, ~self.i.ready & (store.count == referee.cursor.row), name="queue_is_spent")
         stopped = delay_flag(m, self.stopping, 3) & Mux(self.training, replay_due, queue_is_spent)
-        drained = quiet(
-            m, ~store.halt | store.playing | ~self.mac.idle, RowStore.LATENCY + bank.overflow_latency
-        )
+        working = delay(m, store.playing | ~self.mac.idle, name="working")
+        drained = quiet(m, ~store.halt | working, RowStore.LATENCY + bank.overflow_latency)
         streams = Signal()
         m.d.comb += self.inlet.accept.eq(self.storing | streams & store.has_room)
         m.d.sync += store.empty.eq(self.host.clear_rows)

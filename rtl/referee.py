@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..model.config import ORDERS
 from .core import COUNTER_BITS
-from .pipeline import delay_flag
+from .pipeline import count, delay_flag
 from .ports import cursor_layout
 from .store import Span
 
@@ -90,9 +90,5 @@ class Referee(wiring.Component):
         clear = delay_flag(m, self.clear)
         events = (self.checked, self.update, self.overflowed)
         for counter, event in zip((self.checks, self.updates, self.overflows), events, strict=True):
-            counts = delay_flag(m, event)
-            with m.If(clear):
-                m.d.sync += counter.eq(0)
-            with m.Elif(counts):
-                m.d.sync += counter.eq(counter + 1)
+            m.d.comb += counter.eq(count(m, event, clear, COUNTER_BITS))
         return m

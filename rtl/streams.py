@@ -97,7 +97,7 @@ class Outlet(wiring.Component):
         with m.If(queue.r_en):
             m.d.sync += self.o.valid.eq(queue.r_rdy)
         result = Signal.like(self.o.p, reset_less=True)
-        with m.If(queue.r_en):
+        with m.If(queue.r_en & queue.r_rdy):
             m.d.sync += result.eq(queue.r_data)
         m.d.comb += self.o.p.eq(result)
         m.d.comb += self.crowded.eq(delay(m, queue.level >= depth - self._in_flight - 2))

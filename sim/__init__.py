@@ -2,6 +2,7 @@
 
 from .bundle import Bundle, write_bundle
 from .checker import Difference
+from .netlist import Synthesis, synthesise
 from .simulation import Simulation, simulate
 
-__all__ = ["Bundle", "Difference", "Simulation", "simulate", "write_bundle"]
+__all__ = ["Bundle", "Difference", "Simulation", "Synthesis", "simulate", "synthesise", "write_bundle"]

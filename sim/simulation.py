@@ -102,14 +102,14 @@ def _staged_file(path: str | Path | None) -> Iterator[Path | None]:
             yield scratch / Path(path).name
 
 
-def rough_cycles(core: Core, problem: Problem) -> int:
-    """About how long the simulation is, from the model's own run, up to `LONG_RUN_CYCLES`."""
+def rough_cycles(core: Core, problem: Problem, enough: int = LONG_RUN_CYCLES) -> int:
+    """About how long the simulation is, from the model's own run, counted until it passes `enough`."""
     rows, is_dual = len(problem.y), core.kind == "dual"
     cycles = rows * core.beats + ACCESS_CYCLES * (core.weight_count + rows * is_dual)
     per_update = rows * core.beats + 3 * REPLAY_CYCLES if is_dual else REPLAY_CYCLES
     model = start(problem, logs=True)
     for updates in model:
         cycles += per_update * len(updates.rows)
-        if cycles + model.checks * core.beats > LONG_RUN_CYCLES:
+        if cycles + model.checks * core.beats > enough:
             break
     return cycles + model.checks * core.beats
