@@ -65,7 +65,8 @@ class AxiCore(wiring.Component):
 
     def _pack_results(self, m: Module) -> None:
         results = self.engine.o
-        head, score = Signal(32), Signal(signed(len(self.m_axis_tdata) - 32))
+        head = Signal(32)
+        score = Signal(signed(len(self.m_axis_tdata) - 32))
         m.d.comb += [
             head.eq(
                 results.p.mistake << MISTAKE_BIT | ~score[-1] << PREDICTION_BIT | results.p.row << ROW_SHIFT
@@ -81,7 +82,8 @@ class AxiCore(wiring.Component):
         """One access at a time. A write waits for both its address and its data, as AXI allows."""
         can_write, can_read = self.s_axil_awvalid & self.s_axil_wvalid, self.s_axil_arvalid
         write = can_write & ~(can_read & bus.write)  # take turns, so that neither starves
-        idle, response = Signal(init=1), Signal(2)
+        idle = Signal(init=1)
+        response = Signal(2)
         m.d.sync += [
             bus.request.eq(idle & (can_write | can_read)),
             self.s_axil_awready.eq(idle & write),
@@ -90,7 +92,8 @@ class AxiCore(wiring.Component):
         m.d.comb += [self.s_axil_wready.eq(self.s_axil_awready)]
         m.d.comb += [self.s_axil_bresp.eq(response), self.s_axil_rresp.eq(response)]
 
-        address, data = (Signal.like(signal, reset_less=True) for signal in (bus.address, bus.write_data))
+        address = Signal.like(bus.address, reset_less=True)
+        data = Signal(32, reset_less=True)
         m.d.comb += [bus.address.eq(address), bus.write_data.eq(data)]
         with m.If(idle):
             m.d.sync += [

@@ -50,8 +50,10 @@ class DualTrainer(Engine):
         self._trained = Signal(range(core.capacity + 1))  # rows that have an alpha
         self._pivot = Signal.like(self.referee.cursor)
         self._query = Signal.like(self.inlet.o.p)
-        self._loading, self._passing = Signal(), Signal()
-        self._searching, self._found = Signal(), Signal()
+        self._loading = Signal()
+        self._passing = Signal()
+        self._searching = Signal()
+        self._found = Signal()
 
     def work(self, m: Module) -> None:
         m.submodules.mac, m.submodules.store, m.submodules.table = self.mac, self.store, self.table

@@ -45,10 +45,14 @@ class Engine(wiring.Component):
     def __init__(self, core: Core, rows: int, results_in_flight: int) -> None:
         self.core = core
         self.inlet, self.outlet, self.referee = Inlet(core), Outlet(core, results_in_flight), Referee(rows)
-        self.training, self.learning = Signal(), Signal()
+        self.training = Signal()
+        self.learning = Signal()
         self.storing = Signal()  # rows that arrive now are for the store
-        self.preparing, self.lacks_rows, self.begin = Signal(), Signal(), Signal()
-        self.stopping, self.finished = Signal(), Signal()
+        self.preparing = Signal()
+        self.lacks_rows = Signal()
+        self.begin = Signal()
+        self.stopping = Signal()
+        self.finished = Signal()
         super().__init__(
             {
                 "i": In(row_stream(core)),

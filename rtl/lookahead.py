@@ -111,7 +111,9 @@ class LookAhead(wiring.Component):
 
     def _fill(self, m: Module, band: Ram, wiping: Value, wanted: Value) -> None:
         shape, count = self._sum_shape(1), self._mac.stale_rows
-        armed, armed_row, row = Signal(), Signal.like(self.row), Signal.like(self.row)
+        armed = Signal()
+        armed_row = Signal.like(self.row)
+        row = Signal.like(self.row)
         mistake_row = delay(m, self.verdict_row)
         with m.If(self.replays):
             m.d.sync += [armed.eq(wanted & ~wiping), armed_row.eq(mistake_row)]

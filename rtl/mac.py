@@ -124,7 +124,9 @@ class Mac(wiring.Component):
             return
         slot_bits = ceil_log2(lead // self.beats + 3)
         m.submodules.history = history = Ram(self.i.p.shape(), 1 << len(self.i.p.index) + slot_bits)
-        write_slot, read_slot, index = Signal(slot_bits), Signal(slot_bits), Signal(range(self.beats))
+        write_slot = Signal(slot_bits)
+        read_slot = Signal(slot_bits)
+        index = Signal(range(self.beats))
         reading = delay_flag(m, row_ends, lead - 1) | (index != 0)
         m.d.sync += [write_slot.eq(write_slot + delay_flag(m, row_ends)), echo.valid.eq(reading)]
         beat = delay(m, self.i.p, name="beat")

@@ -89,7 +89,8 @@ def _limbs(value: Value) -> list[tuple[int, Value]]:
 
 def count(m: Module, event: Value, clear: Value, width: int) -> Value:
     """How often `event` was high, three cycles on. The carry between its halves has a cycle to itself."""
-    low, high = Signal(width // 2), Signal(width - width // 2)
+    low = Signal(width // 2)
+    high = Signal(width - width // 2)
     counts, carry = delay_flag(m, event, name="counts"), Signal()
     m.d.sync += carry.eq(0)
     with m.If(counts):

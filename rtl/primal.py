@@ -47,7 +47,9 @@ class PrimalTrainer(Engine):
         covered = self._look_ahead(m, span, landed) if self.core.lookahead else 0
 
         # A row counts if a jump landed on it, or if the row before it counted and spoiled nothing.
-        live, checked, replay_due = Signal(), Signal(), Signal()
+        live = Signal()
+        checked = Signal()
+        replay_due = Signal()
         pause = delay(m, self.outlet.crowded | self.stopping & self.training, name="pause")
         spoils = mac.update & ~Value.cast(covered) | checked & pause
         counts = landed | live & ~spoils & ~referee.ending
@@ -137,7 +139,9 @@ class PrimalTrainer(Engine):
     def _keep_pocket(self, m: Module, checked: Value) -> None:
         """Keeps the starting weights, and then any that beat the longest run of right answers."""
         best = Signal(range(2 * self.store.rows + 1))
-        short_by, is_level, is_empty = Signal.like(best), Signal(), Signal()
+        short_by = Signal.like(best)
+        is_level = Signal()
+        is_empty = Signal()
         right = checked & ~self.mac.update
         m.d.comb += self.mac.bank.keep.eq(right & is_level | checked & is_empty)
         with m.If(self.begin):

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..model.config import ORDERS
 from .core import COUNTER_BITS
-from .pipeline import count, delay_flag
+from .pipeline import count, delay, delay_flag
 from .ports import cursor_layout
 from .store import Span
 
@@ -55,7 +55,13 @@ class Referee(wiring.Component):
         restarts = Signal()  # a mistake leads back to row 0
 
         # The limit is epochs times rows, counted with no multiplier on a cursor that never goes back.
-        tally, epochs_left, last_epoch = Signal.like(cursor), Signal(32, reset_less=True), Signal()
+        tally = Signal.like(cursor)
+        epochs_left = Signal(32, reset_less=True)
+        last_epoch = Signal()
+
+        one_epoch = delay(m, self.max_epochs == 1)
+        # The high bits last changed at least five counts before the low ones come to two.
+        two_left = (epochs_left[:3] == 2) & delay(m, epochs_left[3:] == 0)
 
         converges = cursor.last & ~self.update & ~dirty
         m.d.comb += self.ending.eq(self.checked & (converges | tally.last & last_epoch))
@@ -67,7 +73,7 @@ class Referee(wiring.Component):
                 dirty.eq(self.endless | (self.order == SWEEP_RESTART)),
                 restarts.eq(~self.endless & (self.order == RESTART)),
                 epochs_left.eq(self.max_epochs),
-                last_epoch.eq(~self.endless & (self.max_epochs == 1)),
+                last_epoch.eq(~self.endless & one_epoch),
             ]
         with m.Elif(self.checked):
             m.d.sync += [self.converged.eq(converges), self.limit.eq(self.ending & ~converges)]
@@ -82,7 +88,7 @@ class Referee(wiring.Component):
             with m.If(tally.last):
                 m.d.sync += [
                     epochs_left.eq(epochs_left - 1),
-                    last_epoch.eq(~self.endless & (epochs_left == 2)),
+                    last_epoch.eq(~self.endless & two_left),
                 ]
 
         with m.If(self.clear):

@@ -110,8 +110,11 @@ class RowStore(wiring.Component):
 
     def _play(self, m: Module, ram: Ram) -> None:
         span = Span(m, self.span)
-        cursor, index = Signal(self.target.shape()), Signal(range(self.core.beats))
-        running, jump_waits, landed = Signal(), Signal(), Signal()
+        cursor = Signal(self.target.shape())
+        index = Signal(range(self.core.beats))
+        running = Signal()
+        jump_waits = Signal()
+        landed = Signal()
         starved = self.queueing & (self._in_queue(cursor.row) == self._in_queue(self.count))
         m.d.comb += self.playing.eq((index != 0) | running & ~starved)
         m.d.comb += self.row_ends.eq(self.playing & (index == self.core.beats - 1))

@@ -52,7 +52,8 @@ class Inlet(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core, beat = self.core, self.i.p
-        index, positive = Signal(range(core.beats)), Signal()
+        index = Signal(range(core.beats))
+        positive = Signal()
         last = index == core.beats - 1
         m.d.comb += [
             self.o.valid.eq(self.i.valid & self.i.ready),

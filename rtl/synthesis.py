@@ -93,8 +93,8 @@ class Netlist:
             most = self._part.holds.get(resource)
             if most is not None and self.counts[resource] > most:
                 raise FixtronError(
-                    f"the core needs {self.counts[resource]:,} {noun} and the {self._part.title} has {most:,}: "
-                    f"{remedy}, or choose a larger --part"
+                    f"the core needs {self.counts[resource]:,} {noun} and the {self._part.title} has "
+                    f"{most:,}: {remedy}, or choose a larger --part"
                 )
 
     def verilog(self) -> str:

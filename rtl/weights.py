@@ -1,10 +1,12 @@
 """The weights and the bias: where they are kept, and how an update changes them."""
 
+import math
 import operator
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
@@ -12,9 +14,10 @@ from amaranth.utils import ceil_log2
 from ..model.config import Config
 from ..model.formats import fraction_bits, signed_width
 from . import arithmetic
+from .column import Column, control_layout
 from .pipeline import delay, delay_flag, quiet, select, times, tree, wrap
 from .ports import Access, beat_count, beat_layout, pushed
-from .ram import Cells, look_up
+from .ram import look_up
 
 
 class WeightBank(wiring.Component):
@@ -68,64 +71,60 @@ class WeightBank(wiring.Component):
         config, beat = self.config, self.row.p
         sweeping, sweep_index, restoring = self._sweep(m)
         host_index, host_lane, host_go = self._locate(m)
-
-        index = [Mux(self.row.valid, beat.index, Mux(sweeping, sweep_index, host_index))[: len(beat.index)]]
-        for _ in range(3):
-            index.append(delay(m, index[-1], name="index"))
         negative = delay(m, ~beat.positive, 2, "negative")
-        subtract = delay(m, negative, name="subtract")
         loading = delay_flag(m, sweeping, 2, "loading")
         host_writes = delay_flag(m, host_go & self.host.write, 2, "host_writes")
-        host_value = delay(m, Mux(loading, 0, self.host.write_data), name="host_value")
+
+        control = Signal(control_layout(config, self.beats), reset_less=True)
+        index = Mux(self.row.valid, beat.index, Mux(sweeping, sweep_index, host_index))
+        m.d.sync += [now.eq(then) for now, then in zip(control.index, [index, *control.index], strict=False)]
+        m.d.sync += [
+            control.subtract.eq(negative),
+            control.clearing.eq(loading),
+            control.restoring.eq(restoring),
+        ]
+        m.d.sync += control.host_value.eq(Mux(loading, 0, self.host.write_data))
+
+        # The verdict comes with a row's first beat. The bias acts on it once, and the lanes for every beat.
         continues = delay_flag(m, self.row.valid & (beat.index != 0), 2, "continues")
-        applying, keeping = Signal(), Signal()
+        applying = Signal()
+        keeping = Signal()
         m.d.sync += applying.eq(self.apply | applying & continues)
         m.d.sync += keeping.eq(self.keep | keeping & continues)
+        once = delay_flag(m, self.apply, name="applying_bias"), delay_flag(m, self.keep, name="keeping_bias")
 
-        values: list[Value] = []
-        outside: list[Value] = []
+        columns = []
+        for lane, (step, init) in enumerate(self._steps_and_starts(m)):
+            is_bias = lane == self.lanes
+            column = Column(config, init, len(step), control.shape())
+            m.submodules["bias" if is_bias else f"lane{lane}"] = column
+            columns.append(column)
+            m.d.comb += [
+                column.control.eq(control),
+                column.step.eq(delay(m, Mux(negative, ~step, step), name="step")),
+                Cat(column.apply, column.keep).eq(Cat(once if is_bias else (applying, keeping))),
+                column.load.eq(delay_flag(m, loading | host_writes & (host_lane == lane), name="load")),
+                column.read_index.eq(self.index),
+                (self.bias if is_bias else self.weights[lane]).eq(column.read_value),
+            ]
 
-        def column(step: Value, init: list[int], apply: Value, keep: Value) -> Cells:
-            """One lane's weights, or the bias."""
-            beats, lane = len(init), len(values)
-            cells = Cells(m, self._shape, beats, index[3], f"weight{lane}" if lane < self.lanes else "bias")
-            # A register after the RAM keeps it off the adder's path; two beats leave no cycle for one.
-            value = delay(m, cells.read(index[1])) if beats > 2 else cells.read(index[2])
-            step = delay(m, Mux(negative, ~step, step), name="step")
-            total = arithmetic.add_with_carry(value, step, subtract)
-            fitted, is_outside = arithmetic.fit(total, config.weight_format, config.overflow)
+        self._report_overflow(m, [column.overflowed for column in columns], applying & ~continues)
+        read_data, cycles = select(m, [column.value for column in columns], host_lane)
+        m.d.comb += [self.host.read_data.eq(read_data), self.host.done.eq(delay_flag(m, host_go, 4 + cycles))]
+        return m
 
-            loaded = host_value
-            if any(init):
-                loaded = Mux(delay(m, loading), look_up(m, self._shape, init, index[2]), loaded)
-            if config.pocket:
-                pocket = Cells(m, self._shape, beats, index[3], "pocket")
-                m.d.comb += [pocket.write.eq(keep), pocket.data.eq(value)]
-                loaded = Mux(restoring, pocket.read(index[2]), loaded)
-            load = delay_flag(m, loading | host_writes & (host_lane == lane), name="load")
-            m.d.comb += [cells.write.eq(apply | load), cells.data.eq(Mux(load, loaded, fitted))]
-            values.append(value)
-            outside.append(delay(m, apply & is_outside, name="outside"))
-            return cells
-
+    def _steps_and_starts(self, m: Module) -> Iterator[tuple[Value, list[int]]]:
+        """For each lane and then the bias: its rounded step in cycle 2, and its starting weights."""
+        config = self.config
         *init, bias_init = config.raw_init
         init += [0] * (self.beats * self.lanes - len(init))
         for lane in range(self.lanes):
-            scaled = delay(m, times(delay(m, beat.x[lane], name="x"), config.step_scale.numerator))
-            step = self._round(scaled, config.step_scale, config.max_step)
-            cells = column(step, init[lane :: self.lanes], applying, keeping)
-            m.d.comb += self.weights[lane].eq(cells.read(self.index))
+            x = delay(m, self.row.p.x[lane], name="x")
+            scaled = delay(m, times(x, config.step_scale.numerator), name="scaled")
+            yield self._round(scaled, config.step_scale, config.max_step), init[lane :: self.lanes]
         scale = config.bias_scale
-        step = self._round(
-            Const(scale.numerator, signed(scale.numerator.bit_length() + 1)), scale, int(scale) + 1
-        )
-        cells = column(step, [bias_init], delay_flag(m, self.apply), delay_flag(m, self.keep))
-        m.d.comb += self.bias.eq(cells.read(self.index))
-
-        self._report_overflow(m, outside, applying & ~continues)
-        read_data, cycles = select(m, values, host_lane)
-        m.d.comb += [self.host.read_data.eq(read_data), self.host.done.eq(delay_flag(m, host_go, 4 + cycles))]
-        return m
+        scaled = Const(scale.numerator, signed(scale.numerator.bit_length() + 1))
+        yield self._round(scaled, scale, math.ceil(scale)), [bias_init]
 
     def _round(self, scaled: Value, scale: Fraction, largest: int) -> Value:
         step = arithmetic.round_right(scaled, fraction_bits(scale), self.config.rounding)
@@ -133,7 +132,9 @@ class WeightBank(wiring.Component):
 
     def _sweep(self, m: Module) -> tuple[Value, Value, Value]:
         """Walks the beats once for each clear or restore. RAM has no reset, so reset starts a walk too."""
-        sweeping, index, restoring = Signal(init=1), Signal(range(self.beats)), Signal()
+        sweeping = Signal(init=1)
+        index = Signal(range(self.beats))
+        restoring = Signal()
         with m.If(self.clear | self.restore):
             m.d.sync += [sweeping.eq(1), index.eq(0), restoring.eq(self.restore)]
         with m.Elif(sweeping):
