@@ -1,7 +1,4 @@
-"""The golden model beside scikit-learn and NumPy. Each pair must give the same answer before it is timed.
-
-`python bench/model_speed.py` prints the tables.
-"""
+"""The golden model beside scikit-learn and NumPy. Each pair must agree before it is timed."""
 
 import itertools
 import subprocess
@@ -130,12 +127,3 @@ def _best_times(*calls: Callable[[], object]) -> list[float]:
             best[index] = min(best[index], time.perf_counter() - began)
         rounds += 1
     return best
-
-
-if __name__ == "__main__":
-    for row in itertools.chain(fit_rows(), dual_rows(), startup_rows()):
-        beside = f"{row.speedup:5.1f}x" if row.speedup else " " * 6
-        print(
-            f"{row.work:<58}{row.seconds * 1e3:10.2f} ms {beside}  {'met' if row.met else 'MISSED'}",
-            flush=True,
-        )

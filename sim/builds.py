@@ -19,6 +19,7 @@ from ..rtl.verilog import core_verilog, to_cxxrtl
 from .templating import render
 
 PROGRAM = "program"
+VERILATOR_MAKE_FLAGS = ["OPT_FAST=-O1", "OPT_GLOBAL=-O0"]
 
 
 def cxx() -> str | None:
@@ -80,7 +81,14 @@ def _build_verilator(folder: Path, core: Core, verilog: str | None, waves: bool)
     (folder / "core.v").write_text(verilog or core_verilog(core))
     _write_harness(folder, core, "", "_")
     command = ["verilator", "--cc", "--exe", "--build", "-j", "0", "-O3", "-Wno-fatal", "--prefix", "Vcore"]
-    command += ["--top-module", core.name, "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0", "-o", f"../{PROGRAM}"]
+    command += [
+        "--top-module",
+        core.name,
+        "-MAKEFLAGS",
+        " ".join(VERILATOR_MAKE_FLAGS),
+        "-o",
+        f"../{PROGRAM}",
+    ]
     command += ["--trace", "-CFLAGS", "-DWAVES"] if waves else []
     run_tool("Verilator", [*command, "core.v", "harness.cpp"], folder)
 

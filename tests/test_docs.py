@@ -1,0 +1,37 @@
+"""The manual's `sh` and `python` examples run, page by page, in an empty folder; its links resolve."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.hardware import needs
+
+ROOT = Path(__file__).parents[1]
+each_page = pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+
+
+@needs("icarus")
+@each_page
+def test_examples_run(page, tmp_path):
+    examples = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    assert examples
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    # A page's Python examples build on one another, and may use the files that its commands make.
+    for language, runner in (("sh", ["bash", "-e", "-c"]), ("python", [sys.executable, "-c"])):
+        script = "\n".join(text for kind, text in examples if kind == language)
+        done = subprocess.run(
+            [*runner, script], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
