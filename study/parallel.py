@@ -46,7 +46,7 @@ def _cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise FixtronError("--scheduler needs Dask: pip install 'fixtron[dask]'") from None
+        raise FixtronError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError):
