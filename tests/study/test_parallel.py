@@ -61,5 +61,5 @@ def test_a_cluster_that_is_empty_or_gone_is_refused(monkeypatch):
 
 def test_a_missing_dask_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(FixtronError, match=r"fixtron\[dask\]"):
+    with pytest.raises(FixtronError, match=r"dask\[distributed\]"):
         map_jobs(abs, [1], scheduler="unused")
