@@ -32,8 +32,11 @@ template <typename Port> static void *bits(Port &port) { return &port; }
 static void settle() { top.eval(); }
 #ifdef WAVES
 #include <verilated_vcd_c.h>
-static VerilatedVcdC vcd;
-static void open_waves(const char *path) { Verilated::traceEverOn(true); top.trace(&vcd, 99); vcd.open(path); }
+static auto &vcd = *new VerilatedVcdC;  // never destroyed: at exit, Verilator's own statics go first
+static void open_waves(const char *path) {
+    Verilated::traceEverOn(true), top.trace(&vcd, 99), vcd.open(path);
+    atexit([] { vcd.flush(); });
+}
 static void sample(uint64_t time) { vcd.dump(time); }
 #endif
 #endif
