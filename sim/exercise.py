@@ -1,16 +1,18 @@
 """A stimulus that takes a core through every mode and every misuse, on the user's own rows."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ..model.config import ORDERS
+from ..model.config import MAX_EPOCHS, ORDERS
 from ..model.problem import Problem
 from ..model.result import Result
+from ..model.training import train
 from ..rtl.core import ONLINE, PREDICT, TRAIN, Core
 from .stimulus import Op, Stimulus
-from .streaming import add_stream, starting_at
+from .streaming import add_stream, at_start, starting_at
 from .training import add_training
 
 STREAMED_ROWS = 40  # more than the queues hold
@@ -22,13 +24,14 @@ MOST_FLOOD_BEATS = 5000
 def exercise(core: Core, problem: Problem, stalls: int = STALLS) -> Stimulus:
     """`problem` must have the core's configuration, but for a lower limit. Its run comes first."""
     stimulus = Stimulus(core)
+    rng = np.random.default_rng(zlib.crc32(problem.codes.tobytes()))  # other rows, other timings and codes
     stimulus.add(Op.RESET)
     _read_reset_state(stimulus, problem)
     stimulus.add(Op.STALLS, data=stalls)
     _misuse_bus(stimulus)
 
     def state() -> Result:
-        return _state(problem, list(core.config.raw_init))
+        return at_start(problem)
 
     if TRAIN in core.modes:
         state = _train(stimulus, problem, stalls)
@@ -40,15 +43,12 @@ def exercise(core: Core, problem: Problem, stalls: int = STALLS) -> Stimulus:
             state = add_stream(stimulus, mode, state, problem.codes[rows], y, lambda: _misuse_busy(stimulus))
     stimulus.add(Op.STALLS, data=0)
     if core.kind != "dual":
-        _stream_extremes(stimulus, problem)
+        _stream_extremes(stimulus, problem, rng)
     if TRAIN in core.modes:
         _misuse_rows(stimulus, problem)
-        _reset_in_mid_run(stimulus, problem)
+        _stop_in_mid_run(stimulus, problem, rng)
+        _reset_in_mid_run(stimulus, problem, rng)
     return stimulus
-
-
-def _state(problem: Problem, codes: list[int]) -> Result:
-    return Result(problem, "stopped", 0, 0, 0, tuple(codes[:-1]), codes[-1])
 
 
 def _read_reset_state(stimulus: Stimulus, problem: Problem) -> None:
@@ -138,22 +138,23 @@ def _train(stimulus: Stimulus, problem: Problem, stalls: int) -> Callable[[], Re
         stimulus.write("control", clear_weights=1)
         stimulus.add(Op.STALLS, data=order_stalls)
         short = Problem(problem.data, config, problem.codes[few], problem.y[few])
-        result = add_training(stimulus, short, trace=order != "restart")
+        trace = order != "restart"
+        stimulus.allow_silence(updates=0 if trace else short.limit, rows=len(short.y))
+        result = add_training(stimulus, short, trace=trace)
     return result
 
 
-def _stream_extremes(stimulus: Stimulus, problem: Problem) -> None:
+def _stream_extremes(stimulus: Stimulus, problem: Problem, rng: np.random.Generator) -> None:
     """The widest scores, and updates at both ends of the weights' range."""
     config = stimulus.core.config
     x, w, features = config.input_format, config.weight_format, config.features
-    rng = np.random.default_rng(0)
     codes = np.array([[x.min_code] * features, [x.max_code] * features, [0] * features] * 2, np.int64)
     codes = np.vstack([codes, rng.integers(x.min_code, x.max_code, (10, features), endpoint=True)])
     y = np.resize([1, -1, -1, -1, 1, 1], len(codes))
     anywhere = rng.integers(w.min_code, w.max_code, features + 1, endpoint=True).tolist()
     for weights in ([w.min_code] * features + [w.max_code], [w.max_code] * features + [w.min_code], anywhere):
         stimulus.write_weights(weights)
-        start = _state(replace(problem, config=starting_at(config, weights)), weights)
+        start = at_start(replace(problem, config=starting_at(config, weights)))
         add_stream(stimulus, ONLINE, lambda start=start: start, codes, y)  # type: ignore[misc]
 
 
@@ -172,13 +173,36 @@ def _misuse_rows(stimulus: Stimulus, problem: Problem) -> None:
         stimulus.read("rows", lambda: {"value": core.capacity})
 
 
-def _reset_in_mid_run(stimulus: Stimulus, problem: Problem) -> None:
+def _stop_in_mid_run(stimulus: Stimulus, problem: Problem, rng: np.random.Generator) -> None:
+    """Rows that never converge, under limits that would end the run at once if their high bit were lost."""
+    core = stimulus.core
+    most_epochs = core.config.max_epochs if core.kind == "dual" else MAX_EPOCHS
+    limits = [(1 << bit) + 2 for bit in range(8, 32) if (1 << bit) + 2 <= most_epochs]
+    if core.capacity < 2 or not limits:
+        return
+    codes, y = np.zeros_like(problem.codes[[0, 0]]), np.array([1, -1], np.int8)
+    config = replace(core.config, order="cyclic", max_epochs=1, init=())
+    overflows = train(Problem(problem.data, config, codes, y)).overflows > 0  # later epochs add no first one
+    stimulus.write("control", clear_rows=1)
+    stimulus.send(codes, y)
+    for limit in rng.choice(limits, 2).tolist():
+        if core.kind != "dual":
+            stimulus.write_weights([0] * core.weight_count)
+        stimulus.write("max_epochs", value=limit)
+        stimulus.write("control", start=1)
+        stimulus.add(Op.IDLE, data=int(rng.integers(100, 130)) + 16 * core.beats)
+        stimulus.write("control", stop=1)
+        stimulus.add(Op.WAIT)
+        stimulus.read("status", lambda: {"overflow": overflows})
+
+
+def _reset_in_mid_run(stimulus: Stimulus, problem: Problem, rng: np.random.Generator) -> None:
     few = slice(min(len(problem.y), 5))
     stimulus.send(problem.codes[few], problem.y[few])
     stimulus.write("control", start=1)
-    stimulus.add(Op.IDLE, data=20 * stimulus.core.beats)
+    stimulus.add(Op.IDLE, data=rng.integers(10, 40) + 4 * stimulus.core.beats)
     stimulus.add(Op.RESET)
     _read_reset_state(stimulus, problem)
     stimulus.send(problem.codes[few], -problem.y[few])
-    config = replace(problem.config, max_epochs=min(problem.config.max_epochs, 6))
+    config = replace(stimulus.core.config, max_epochs=min(problem.config.max_epochs, 6))
     add_training(stimulus, Problem(problem.data, config, problem.codes[few], -problem.y[few]))

@@ -51,8 +51,14 @@ class Stimulus:
         self.reads: list[tuple[str, int]] = []  # a name and a word count for each group of reads
         self._commands: list[np.ndarray] = []
         self._refusals = 0
+        self.allow_silence(updates=0, rows=0)
+
+    def allow_silence(self, updates: int, rows: int) -> None:
+        """From here on, this many updates on this many rows may go unreported without counting as a hang."""
+        core = self.core
         # A pass that finds no mistake follows the one after the last mistake, so two passes may be silent.
-        self.add(Op.PATIENCE, data=min(4 * (core.capacity + 64) * (core.beats + 1) + 2000, 2**32 - 1))
+        beats = 4 * (core.capacity + 64) + updates * (rows + 64)
+        self.add(Op.PATIENCE, data=min(beats * (core.beats + 1) + 2000, 2**32 - 1))
 
     def add(self, op: Op, argument: Any = 0, data: Any = 0) -> None:
         self._commands.append(np.atleast_1d(_encode(op, argument, data)).reshape(-1))
