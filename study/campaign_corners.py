@@ -16,7 +16,7 @@ FOLLOWED_UPDATES = 200
 
 
 def corners(drawn: Draw) -> dict[str, bool]:
-    """Only the short run is followed. It is the start of the long one, so a long one may reach more."""
+    """Only the exercise's first run is followed, so the rest of the stimulus may reach more."""
     core, problem = drawn.core, drawn.short
     if core.kind == "unit":  # it sees its rows once, in order
         problem = replace(problem, config=replace(problem.config, order="cyclic", max_epochs=1))

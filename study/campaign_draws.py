@@ -14,7 +14,7 @@ from ..rtl.core import Core, plan
 from ..sim.streaming import starting_at
 
 LONG_EVERY = 10
-SHORT_CYCLES = 1500
+SHORT_CYCLES = 700
 WIDE_CHECK_COST = 20  # past 63 bits the model runs on Python's integers
 
 # Widths lean to the tiny, where corners are dense, and to the edges of a multiplier, a word and an int64.
@@ -30,15 +30,16 @@ Rows = list[list[int]]
 
 @dataclass(frozen=True)
 class Draw:
-    """`problem` is the whole run, and `short` is the same with a limit that any simulator reaches soon."""
+    """`short` is for the exercise. `problem` has the same rows, and the host writes `start` before it."""
 
     core: Core
     problem: Problem
     short: Problem
+    start: list[int]
     stalls: int
 
     def __str__(self) -> str:
-        core, config = self.core, self.core.config
+        core, config = self.core, self.problem.config
         parts = [
             f"{core.kind} core, {len(self.problem.y)} rows, {config.features} features on {core.lanes} lanes",
             f"{config.input_format} inputs, {config.weight_format} weights",
@@ -58,35 +59,32 @@ def draw(seed: int, number: int, long_checks: int) -> Draw:
     lanes = min(lanes, MOST_PRODUCT_BITS // (inputs.width * MAX_WIDTH))
     beats = -(-features // lanes)
 
+    # A dual core takes a pass over the rows for each mistake, and about one check in four is a mistake.
+    cycles_a_check = beats * (rows // 4 + 10 if kind == "dual" else 1)
+    short_epochs = random.randint(1, max(2, SHORT_CYCLES // (cycles_a_check * rows)))
     options = _dual_options(random) if kind == "dual" else _primal_options(random, inputs, kind)
-    config = configure(
-        features,
-        rows,
-        inputs,
-        capacity=random.choice((None, rows, rows + random.randint(1, 40))),
-        order=random.choice(ORDERS + ("cyclic",) * 3),
-        max_epochs=1,
-        **options,
-    )
-    codes, y = draw_rows(random, config, rows, inseparable=is_long)
+    options["capacity"] = random.choice((None, rows, rows + random.randint(1, 40)))
+    options["order"] = random.choice(ORDERS)
+    config = configure(features, rows, inputs, max_epochs=short_epochs, **options)
+    if is_long:
+        cost = max(cycles_a_check // 4, WIDE_CHECK_COST if config.score_format.width > 63 else 1)
+        epochs = max(short_epochs, long_checks // (cost * rows))
+        config = configure(features, rows, inputs, max_epochs=epochs, **options)
     if kind != "dual":
         config = starting_at(config, _start(random, config))
 
-    # A dual core takes a pass over the rows for each mistake, and about one check in four is a mistake.
-    cost = beats * (rows // 4 + 10) if kind == "dual" else beats
-    epochs = short_epochs = random.randint(1, max(2, SHORT_CYCLES // (2 * cost * rows)))
-    if is_long:
-        cost = max(cost // 4, WIDE_CHECK_COST if config.score_format.width > 63 else 1)
-        epochs = max(epochs, long_checks // (cost * rows))
-    config = replace(config, max_epochs=epochs)
-    if kind == "dual":  # its widths follow from the limit
-        kept = {"capacity": config.capacity, "order": config.order, "max_epochs": epochs}
-        config = configure(features, rows, inputs, **kept, **options)
+    lookahead = kind == "primal" and random.random() < 0.7
+    core = plan(config, kind=kind, lanes=lanes, lookahead=lookahead, name=f"run{number}")
+    return draw_for(core, random, rows, short_epochs, inseparable=is_long)
 
-    problem = problem_of(config, codes, y)
-    core = plan(config, kind=kind, lanes=lanes, lookahead=kind == "primal" and random.random() < 0.7)
+
+def draw_for(core: Core, random: Random, rows: int, short_epochs: int, inseparable: bool = False) -> Draw:
+    """What the host of a given core can choose: the rows, the order, the start and the stalls."""
+    config = replace(core.config, order=random.choice(ORDERS + ("cyclic",) * 3))
+    problem = problem_of(config, *_rows(random, config, rows, inseparable))
     short = replace(problem, config=replace(config, max_epochs=short_epochs))
-    return Draw(core, problem, short, random.choice(STALL_CHANCES) << 8 | random.choice(STALL_CHANCES))
+    start = [] if core.kind == "dual" else _start(random, config)
+    return Draw(core, problem, short, start, random.choice(STALL_CHANCES) << 8 | random.choice(STALL_CHANCES))
 
 
 def problem_of(config: Config, rows: Rows, y: list[int]) -> Problem:
@@ -137,7 +135,7 @@ def _start(random: Random, config: Config) -> list[int]:
     return [*(low + gap if j % 2 else high - gap for j in range(count - 1)), 0]
 
 
-def draw_rows(random: Random, config: Config, count: int, inseparable: bool) -> tuple[Rows, list[int]]:
+def _rows(random: Random, config: Config, count: int, inseparable: bool) -> tuple[Rows, list[int]]:
     """Input codes and labels."""
     low, high, features = config.input_format.min_code, config.input_format.max_code, config.features
     pools = {"extreme": (low, low, high, 0), "small": range(max(low, -2), min(high, 2) + 1)}
