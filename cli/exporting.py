@@ -8,7 +8,7 @@ import click
 
 from .. import model
 from .hardware import HARDWARE, describe_core
-from .options import CAPACITY, DATA, TRAINING, Options, json_flag, option
+from .options import CAPACITY, DATA, TRAINING, Options, json_flag, option, typed
 from .output import print_facts, print_json
 from .summary import format_facts, problem_facts
 
@@ -83,12 +83,7 @@ def _command_line() -> str:
             continue
         if parameter.name in ("data", "model_file"):
             value = Path(value).name
-        if isinstance(parameter, click.Argument):
-            words.append(value)
-        elif isinstance(value, bool):
-            words += parameter.opts if value else parameter.secondary_opts
-        else:
-            words += [*parameter.opts, str(value)]
+        words += typed(parameter, value)
     return shlex.join(words)
 
 

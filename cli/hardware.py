@@ -7,6 +7,8 @@ from typing import Any
 import click
 
 from .. import model
+from ..model.files import require_writable
+from ..model.words import counted
 from .options import CAPACITY, DATA, SAVING, TRAINING, Options, json_flag, option, trace_flag
 from .output import print_facts, print_json, print_table, progress_bar
 from .summary import problem_facts, update_rows
@@ -30,8 +32,8 @@ SIMULATOR = Options(
 
 def describe_core(core: Any) -> str:
     beats = "a row a clock" if core.beats == 1 else f"{core.beats} clocks a row"
-    rows = f", room for {core.capacity:,} rows" if core.capacity else ""
-    return f"{core.kind}, {core.lanes} lanes ({beats}){rows}{', look-ahead' * core.lookahead}"
+    rows = f", room for {counted(core.capacity, 'row')}" if core.capacity else ""
+    return f"{core.kind}, {counted(core.lanes, 'lane')} ({beats}){rows}{', look-ahead' * core.lookahead}"
 
 
 @SAVING
@@ -49,6 +51,8 @@ def simulate(data: str, vcd: str | None, trace: bool, **values: Any) -> int:
     """Train on DATA in simulated hardware, and check every update against the golden model."""
     from .. import sim
 
+    if vcd is not None:
+        require_writable(vcd, sparing=(data, values["test"], values["resume"], values["save"]))
     problem = read_problem(data, values)
     with progress_bar("simulating") as progress:
         settings = HARDWARE.given(values) | SIMULATOR.given(values)

@@ -16,7 +16,8 @@ def fixtron() -> None:
 
     DATA is a file or one of: textbook, gaussians, separable, overlap, and, or, not, xor.
 
-    Exit status: 0 done, 1 hardware and model differ, 2 bad input or a missing tool.
+    Exit status: 0 done, 1 hardware and model differ, 2 bad input or a missing tool, 130 interrupted,
+    141 output closed early.
     """
 
 
@@ -27,7 +28,10 @@ for module in (training, hardware, exporting, synthesis, studies, verifying):
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     try:
-        sys.exit(fixtron(arguments, prog_name="fixtron", standalone_mode=False) or 0)
+        status = fixtron(arguments, prog_name="fixtron", standalone_mode=False)
+    except SystemExit as stop:
+        # Click and Rich answer a closed pipe with status 1, which here would mean that the hardware differs.
+        sys.exit(141 if stop.code == 1 else stop.code)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         sys.exit(0)
@@ -41,6 +45,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         _fail("not enough memory for this job: use fewer rows or features")
+    sys.exit(status or 0)
 
 
 def _fail(message: str, status: int = 2) -> NoReturn:

@@ -32,6 +32,15 @@ def option(flag: str, text: str, **settings: Any) -> click.Option:
     return click.Option([flag], help=text, default=None, **settings)
 
 
+def typed(parameter: click.Parameter, value: Any) -> list[str]:
+    """The words that give a parameter this value on a command line."""
+    if value is None:
+        return []
+    if isinstance(value, bool):
+        return parameter.opts if value else parameter.secondary_opts
+    return [str(value)] if isinstance(parameter, click.Argument) else [*parameter.opts, str(value)]
+
+
 def choice(flag: str, text: str, choices: tuple[str, ...]) -> click.Option:
     return option(flag, f"{text} [default: {choices[0]}]", type=click.Choice(choices, case_sensitive=False))
 

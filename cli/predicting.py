@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from .. import model
+from ..model.words import counted
 from .options import GENERATING, READING, json_flag
 from .output import print_facts, print_json
 from .summary import source_facts
@@ -28,5 +29,5 @@ def predict(model_file: str, data: str, as_json: bool, **values: Any) -> None:
     click.echo("\n".join(found.labels) + "\n")
     facts = source_facts(data, len(found.labels), config.features, found.notes)
     facts["classes"] = f"{saved.classes[1]} is +1, {saved.classes[0]} is -1"
-    facts["input format"] = f"{config.input_format.describe()}, {found.clipped:,} values clipped"
+    facts["input format"] = f"{config.input_format.describe()}, {counted(found.clipped, 'value')} clipped"
     print_facts(facts | ({} if found.accuracy is None else {"accuracy": f"{found.accuracy:.2%}"}))

@@ -8,9 +8,11 @@ import click
 
 from .. import model
 from ..model.config import OVERFLOWS, ROUNDINGS
+from ..model.files import require_writable
 from ..model.formats import MAX_WIDTH
+from ..model.words import counted
 from .hardware import SIMULATOR
-from .options import DATA, TRAINING, Options, json_flag, option
+from .options import DATA, TRAINING, Options, json_flag, option, typed
 from .output import print_facts, print_json, print_table, progress_bar
 from .summary import data_facts
 
@@ -45,6 +47,9 @@ def compare(data: str, out: Path | None, as_json: bool, **values: Any) -> int:
     """
     from .. import study
 
+    if out:
+        for file in ("compare.csv", "report.html"):
+            require_writable(out / file, sparing=(data, values["test"]))
     rows = model.load(data, **DATA.given(values))
     with progress_bar("comparing") as progress:
         comparison = study.compare(rows, progress=progress, **TRAINING.given(values) | GRID.given(values))
@@ -88,10 +93,11 @@ def size(data: str, tolerance: float, as_json: bool, **values: Any) -> None:
 def _sizing_facts(sizing: "Sizing") -> dict[str, str]:
     result, proof = sizing.result, sizing.guarantee
     problem = result.problem
-    clipped = f", {problem.clipped:,} values clipped" if problem.clipped else ""
+    clipped = f", {counted(problem.clipped, 'value')} clipped" if problem.clipped else ""
     facts = {
         "input format": f"{sizing.input_format.describe()}: {sizing.input_reason}{clipped}",
-        "run": f"{result.stop} after {result.updates:,} updates, training accuracy {result.accuracy:.2%}",
+        "run": f"{result.stop} after {counted(result.updates, 'update')}, "
+        f"training accuracy {result.accuracy:.2%}",
     }
     if result.stop == "limit" and proof:
         facts["run"] += ": raise --max-epochs to size the whole run"
@@ -106,8 +112,8 @@ def _sizing_facts(sizing: "Sizing") -> dict[str, str]:
         facts["guaranteed"] = f"{safe.describe()}: weights never round or overflow in any row order{too_wide}"
     elif sizing.weight_format:
         facts["guaranteed"] = (
-            f"{problem.config.weight_format.describe()} for {problem.config.max_epochs:,} epochs in any row "
-            "order; no separating plane was found, so there is no update bound"
+            f"{problem.config.weight_format.describe()} for {counted(problem.config.max_epochs, 'epoch')} "
+            "in any row order; no separating plane was found, so there is no update bound"
         )
     return facts
 
@@ -115,12 +121,8 @@ def _sizing_facts(sizing: "Sizing") -> dict[str, str]:
 def _verilog_command(data: str, values: dict[str, Any]) -> str:
     """The user's own options again, quoted for a shell."""
     words = ["fixtron", "verilog", data]
-    for each in (*DATA.options, *TRAINING.options):
-        value = values.get(each.name or "")
-        if isinstance(value, bool):
-            words += each.opts if value else each.secondary_opts
-        elif value is not None:
-            words += [each.opts[0], str(value)]
+    for each in (*DATA.without("test").options, *TRAINING.options):
+        words += typed(each, values.get(each.name or ""))
     return shlex.join([*words, "--out", "bundle"])
 
 
@@ -135,6 +137,8 @@ def experiment(name: str, out: Path | None, as_json: bool) -> int:
     """
     from .. import study
 
+    if out:
+        require_writable(out / f"{name}.md")
     with progress_bar("experimenting") as progress:
         studies = study.run_experiments(name, progress=progress)
     written = study.write_experiments(studies, out) if out else []

@@ -3,15 +3,12 @@
 from typing import Any
 
 from ..model import Config, Dataset, Problem, Result
+from ..model.words import counted
 from .output import number, vector
 
 
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"
-
-
 def source_facts(name: str, rows: int, features: int, notes: tuple[str, ...]) -> dict[str, Any]:
-    facts = {"data": f"{name}: {_rows(rows)}, {features:,} feature{'s' * (features != 1)}"}
+    facts = {"data": f"{name}: {counted(rows, 'row')}, {counted(features, 'feature')}"}
     return facts | ({"read as": "; ".join(notes)} if notes else {})
 
 
@@ -20,12 +17,14 @@ def data_facts(data: Dataset) -> dict[str, Any]:
     facts = source_facts(data.name, data.rows, data.features, data.notes)
     negative, positive = data.classes
     facts["classes"] = (
-        f"{positive} is +1 ({_rows(positives)}), {negative} is -1 ({_rows(data.rows - positives)})"
+        f"{positive} is +1 ({counted(positives, 'row')}), "
+        f"{negative} is -1 ({counted(data.rows - positives, 'row')})"
     )
     if data.scaling:
         facts["scaling"] = f"{data.scaling.kind}, fitted on the training rows"
     if data.test:
-        facts["test data"] = "; ".join([f"{data.test.name}: {_rows(data.test.rows)}", *data.test.notes])
+        source = f"{data.test.name}: {counted(data.test.rows, 'row')}"
+        facts["test data"] = "; ".join([source, *data.test.notes])
     return facts
 
 
@@ -39,16 +38,15 @@ def format_facts(config: Config) -> dict[str, Any]:
 def problem_facts(problem: Problem) -> dict[str, Any]:
     config = problem.config
     facts = data_facts(problem.data) | format_facts(config)
-    facts["input format"] += f", {problem.clipped:,} values clipped"
+    facts["input format"] += f", {counted(problem.clipped, 'value')} clipped"
     form = f"dual, degree {config.degree}" if config.form == "dual" else "primal"
     rates = f"rate {number(float(config.rate))}, bias rate {number(float(config.bias_rate))}"
     return facts | {"rule": f"{form}, {config.order} order, {rates}{', pocket' * config.pocket}"}
 
 
 def result_facts(result: Result) -> dict[str, Any]:
-    facts: dict[str, Any] = {
-        "stop": f"{result.stop} after {result.updates:,} updates and {result.checks:,} checks"
-    }
+    work = f"{counted(result.updates, 'update')} and {counted(result.checks, 'check')}"
+    facts: dict[str, Any] = {"stop": f"{result.stop} after {work}"}
     if result.problem.config.form == "dual":
         facts["alpha"] = vector(result.alpha)
     else:

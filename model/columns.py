@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from .cells import fold, listing
 from .errors import FixtronError
+from .words import counted
 
 FEATURE, LABEL, DROPPED = "feature", "label", "dropped"
 
@@ -144,7 +145,8 @@ def _match(trained: Columns, headings: Headings, kept: list[int], label: int | N
             "leave out the others with --drop-columns" if len(kept) > len(wanted) else "use the same ones"
         )
         raise FixtronError(
-            f"it has {len(kept):,} columns and the model has {len(wanted):,} features: {remedy}"
+            f"it has {counted(len(kept), 'column')} and the model has {counted(len(wanted), 'feature')}: "
+            f"{remedy}"
         )
     if len(fitting) > 1:
         raise FixtronError(

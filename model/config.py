@@ -67,7 +67,8 @@ class Config:
         for value, code in zip(self.init, self.raw_init, strict=True):
             if not weights.min_code <= code <= weights.max_code:
                 raise FixtronError(
-                    f"the starting weight {value} is outside {weights.describe()}: widen --weight-format"
+                    f"the starting weight {float(value)} is outside {weights.describe()}: "
+                    "widen --weight-format"
                 )
 
     @cached_property

@@ -44,6 +44,8 @@ def configure(
     bias_step = step if bias_rate is None else parse_rate(bias_rate, "--bias-rate")
     values = () if init is None else init.split(",") if isinstance(init, str) else init
     start = tuple(parse_number(value, "--init") for value in values)
+    if any(abs(value) > 1 << (MAX_WIDTH - 1) for value in start):
+        raise FixtronError(f"--init has a number that {MAX_WIDTH} bits cannot hold: start nearer to zero")
 
     def safe_format(largest: int) -> Format:
         bits = inputs.fraction_bits + max(fraction_bits(step), fraction_bits(bias_step))
@@ -127,7 +129,7 @@ def weight_bound(
     |w|^2 / rate + b^2 / bias_rate. Weights therefore grow with the square root of the update count.
     """
     step, bias_step = float(rate), float(bias_rate)
-    *weights, bias = [float(min(abs(value), Fraction(1 << MAX_WIDTH))) for value in init] or [0.0]
+    *weights, bias = [float(abs(value)) for value in init] or [0.0]
     bound = max([bias, *weights]) + updates * max(step * peak, bias_step)
     if linear:
         energy = sum(w * w for w in weights) / step + bias * bias / bias_step

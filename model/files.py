@@ -12,12 +12,12 @@ from .errors import FixtronError
 
 
 def require_writable(path: str | Path, sparing: Iterable[str | Path | None] = ()) -> None:
-    """Refuse now, and not after a long run, a file that cannot be written or that is one of the inputs."""
+    """Refuse now, and not after a long run, a file that cannot be written or that the run also uses."""
     target = Path(path).resolve()
-    if target.exists() and not target.is_file():
+    if str(path).endswith(os.sep) or (target.exists() and not target.is_file()):
         raise FixtronError(f"{str(path)!r} is a folder or a device: name a file")
     if any(source and Path(source).resolve() == target for source in sparing):
-        raise FixtronError(f"{path} is an input of this run: write to another file")
+        raise FixtronError(f"{path} is already in use in this run: write to another file")
     folder = next(parent for parent in target.parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise FixtronError(f"{folder} is not a folder that you can write to: write {target.name} elsewhere")

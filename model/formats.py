@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from .errors import FixtronError
+from .words import counted
 
 MAX_WIDTH = 64
 MAX_RATE_BITS = 32
+FLOAT_BITS = 53
 
 Number = int | float | str | Fraction
 
@@ -59,8 +61,11 @@ class Format:
 
     def describe(self) -> str:
         """The name with its width and range, as all output shows it."""
-        top: int | float = self.value(self.max_code) if self.fraction_bits else self.max_code
-        return f"{self} ({self.width} bits, {self.min_code >> self.fraction_bits} to {top})"
+        edge = 1 << (self.integer_bits - 1)
+        top = str(self.value(self.max_code) if self.fraction_bits else self.max_code)
+        if self.fraction_bits and self.width - 1 > FLOAT_BITS:  # a float would round it up to the edge
+            top = f"{edge} - 2^-{self.fraction_bits}"
+        return f"{self} ({counted(self.width, 'bit')}, {-edge} to {top})"
 
     def __or__(self, other: "Format") -> "Format":
         """The narrowest format that holds every value of both."""
@@ -107,6 +112,8 @@ def parse_rate(value: Number, name: str) -> Fraction:
         )
     if is_binary(rate) and max(rate.numerator.bit_length(), fraction_bits(rate)) <= MAX_RATE_BITS:
         return rate
+    if is_binary(rate) and isinstance(value, str):  # a float such as 0.1 is binary only by accident
+        raise FixtronError(f"{name} {value} needs more than {MAX_RATE_BITS} bits: give it fewer digits")
     # Neighbours of two significant bits are the ones that cost at most one adder.
     grid = Fraction(2) ** (math.floor(math.log2(rate)) - 1)
     grid = min(max(grid, Fraction(1, 1 << MAX_RATE_BITS)), Fraction(1, 2))

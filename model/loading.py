@@ -18,6 +18,7 @@ from .layout import read_block
 from .rows import Rows
 from .saved import SavedModel
 from .tables import ENCODING, read_table
+from .words import counted
 
 SAMPLE_CHARACTERS = 1 << 15
 SAMPLE_LINES = 8
@@ -111,7 +112,8 @@ def _generated_rows(
     data = generate(name, **options)
     if like is not None and data.features != len(like.feature_names):
         raise FixtronError(
-            f"{name} has {data.features} features and the model has {len(like.feature_names)}: use other data"
+            f"{name} has {counted(data.features, 'feature')} and the model has {len(like.feature_names)}: "
+            "use other data"
         )
     labels = Labels(list(data.classes), (data.y > 0).view(np.int8))
     return Rows(data.x, labels, data.feature_names, Columns.plain(data.features, range(data.features)), ())

@@ -8,6 +8,7 @@ from .columns import Columns
 from .config import MAX_FEATURES, MAX_ROWS
 from .errors import FixtronError
 from .labels import Labels
+from .words import counted
 
 MAX_VALUES = 500_000_000
 DROP_HINT = "correct it, or add --drop-missing to leave out such rows"
@@ -41,5 +42,4 @@ def dropped_note(places: list[int], unit: str, kept: int) -> tuple[str, ...]:
         raise FixtronError("no row is complete: leave out the columns with gaps with --drop-columns")
     if not places:
         return ()
-    count = f"{len(places):,} rows" if len(places) > 1 else "1 row"
-    return (f"{count} dropped for missing values, the first at {unit} {places[0]}",)
+    return (f"{counted(len(places), 'row')} dropped for missing values, the first at {unit} {places[0]}",)

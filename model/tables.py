@@ -14,6 +14,7 @@ from .errors import FixtronError
 from .labels import Labels
 from .layout import Layout, Record, find_layout, read_block, records
 from .rows import DROP_HINT, Rows, dropped_note, require_size
+from .words import counted
 
 ENCODING = "utf-8-sig"
 FIRST_BLOCK_CHARACTERS = 1 << 17
@@ -129,7 +130,7 @@ class _Reader:
         outside = (cell for at, cell in enumerate(cells) if at not in headings)
         if len(cells) < self._width or any(map(str.strip, outside)):
             raise FixtronError(
-                f"line {record.line} has {len(cells)} cell{'s' * (len(cells) > 1)} where the other rows fill "
+                f"line {record.line} has {counted(len(cells), 'cell')} where the other rows fill "
                 f"{len(headings)}: correct or remove {quoted(self.layout.delimiter.join(cells))}"
             )
 

@@ -57,7 +57,10 @@ def diagnose(result: Result, seconds: float = SECONDS) -> Diagnosis:
 def _inseparable(config: Config) -> Diagnosis:
     surface = "plane" if config.degree == 1 else f"surface of degree {config.degree}"
     remedies = []
-    if config.form == "primal" and not config.pocket:
+    if config.form == "primal" and config.order != "cyclic":
+        # A restart never gets past the first rows that conflict, so a pocket would see only those.
+        remedies.append("keep the best weights with --order cyclic --pocket")
+    elif config.form == "primal" and not config.pocket:
         remedies.append("keep the best weights with --pocket")
     if config.degree < 3:
         remedies.append(f"try --form dual --degree {config.degree + 1}")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..model import Dataset, Result, train, train_float
+from ..model.words import counted
 
 FOLDS = 5
 
@@ -37,7 +38,7 @@ def held_out_accuracy(data: Dataset, is_float: bool, options: dict[str, Any]) ->
 
 def describe_held_out(data: Dataset) -> str:
     if data.test:
-        return f"the {data.test.rows:,} rows of {data.test.name}"
+        return f"the {counted(data.test.rows, 'row')} of {data.test.name}"
     if _fills_folds(data):
         return f"{FOLDS}-fold cross-validation, in separate runs"
     return f"none: give --test, or at least {FOLDS} rows of each class"

@@ -6,6 +6,7 @@ from io import BytesIO
 from pathlib import Path
 
 from ..model.files import staged
+from ..model.words import counted
 from .charts import charts
 from .comparison import Comparison
 from .drawing import save
@@ -31,11 +32,11 @@ def _page(comparison: Comparison) -> str:
     data, config = comparison.data, comparison.reference.first.model.config
     form = f"dual, degree {config.degree}" if config.form == "dual" else "primal" + ", pocket" * config.pocket
     facts = {
-        "data": f"{data.rows:,} rows, {data.features:,} features"
+        "data": f"{data.rows:,} rows, {counted(data.features, 'feature')}"
         + (f", {data.scaling.kind} scaling" if data.scaling else ""),
         "classes": f"{data.classes[1]} is +1, {data.classes[0]} is -1",
         "rule": f"{form}, {config.order} order, rate {config.rate}, bias rate {config.bias_rate}, "
-        f"at most {config.max_epochs:,} epochs",
+        f"at most {counted(config.max_epochs, 'epoch')}",
     }
     source = files(__package__).joinpath("templates/report.html").read_text(encoding="utf-8")
     return Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..model import Dataset, Perceptron, Problem, prepare
+from ..model import Dataset, FixtronError, Perceptron, Problem, prepare
 from ..model.runs import start
 from .diagnosis import Diagnosis, diagnose
 from .folds import held_out_accuracy
@@ -52,6 +52,8 @@ def run_trial(data: Dataset, hardware: dict[str, Any] | None, job: Job) -> Trial
         mistakes += np.diff(np.searchsorted(updates.checks, edges * data.rows))
         lost += int(lost_by_row[updates.rows].sum())
     result = run.result()
+    if job.is_float and not np.isfinite(result.raw_weights).all():
+        raise FixtronError("even float64 weights overflow on these rows: add --scale maxabs")
     last_epoch = -(-result.checks // data.rows)
     edges = np.append(edges[edges < last_epoch], last_epoch)
 

@@ -10,6 +10,7 @@ from .findings import Findings, history, outcome, state
 from .tables import Table, listing, percent, point
 
 GATES = (("and", 1), ("or", 1), ("not", 1), ("xor", 1), ("xor", 2))
+VERDICTS = {"converged": "Learned", "inseparable": "Inseparable, so never learned", "hung": "Never finished"}
 
 
 def dual() -> Findings:
@@ -87,28 +88,26 @@ def gates() -> Findings:
         real, hardware = train_float(problem), simulate(problem, simulator="amaranth")
         result = hardware.result
         name = gate.upper() + f" at degree {degree}" * (degree > 1)
-        if result is None:
-            raise RuntimeError(f"the hardware never finished {name}: {hardware.difference}")
         table.append(
             {
                 "gate": name,
                 "float updates": real.updates,
-                "hardware updates": result.updates,
-                "stop": outcome(result),
-                "accuracy": percent(result.accuracy),
-                "cycles": hardware.cycles,
+                "hardware updates": result.updates if result else "-",
+                "stop": outcome(result) if result else "hung",
+                "accuracy": percent(result.accuracy) if result else "-",
+                "cycles": hardware.cycles or "-",
                 "matches the model": "yes" if hardware.match else "NO",
             }
         )
         draw_rows(axes, data)
-        draw_boundary(axes, result.model, "hardware", **FIXED)
+        if result:
+            draw_boundary(axes, result.model, "hardware", **FIXED)
         draw_boundary(axes, real.model, "float", **FLOAT)
         axes.set(title=f"{name}\n{table[-1]['stop']}", xticks=[0, 1], yticks=[0, 1][: data.features * 2 - 2])
     legend_below(figure)
 
-    verdicts = {"converged": "Learned", "inseparable": "Inseparable, so never learned"}
     sentences = [
-        f"{verdicts.get(stop, stop)}: {listing([row['gate'] for row in table if row['stop'] == stop])}."
+        f"{VERDICTS.get(stop, stop)}: {listing([row['gate'] for row in table if row['stop'] == stop])}."
         for stop in dict.fromkeys(row["stop"] for row in table)
     ]
     matches = sum(row["matches the model"] == "yes" for row in table)

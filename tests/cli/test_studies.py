@@ -43,6 +43,30 @@ def test_a_hardware_difference_is_shown_and_exits_1(fixtron, monkeypatch):
     assert status == 1 and "in 0 of 5 runs" in json.loads(out)["gates"]["conclusion"]
 
 
+def test_a_hardware_hang_is_shown_and_exits_1(fixtron, monkeypatch):
+    monkeypatch.setattr(sim, "simulate", lambda *a, **k: sim.Simulation(None, "amaranth", None, None, "hang"))
+    status, out, _ = fixtron("experiment", "gates")
+    assert status == 1 and "Never finished: AND" in out
+
+
+def test_rows_that_overflow_float64_are_refused(fixtron, tmp_path):
+    data = tmp_path / "huge.csv"
+    data.write_text("1e308,1\n-1e308,0\n")
+    status, _, err = fixtron("compare", data, "--input-format", "Q4.4", "--rate", 4, "--json")
+    assert status == 2 and "--scale maxabs" in err
+
+
+def test_the_report_does_not_replace_the_data(fixtron, tmp_path):
+    data = tmp_path / "compare.csv"
+    data.write_text("1,1\n-1,0\n")
+    assert fixtron("compare", data, "--out", tmp_path).status == 2
+    assert data.read_text() == "1,1\n-1,0\n"
+
+
+def test_the_printed_command_leaves_out_test_rows_which_verilog_does_not_take(fixtron):
+    assert "--test" not in fixtron("size", "textbook", "--test", "textbook", "--json").json["command"]
+
+
 def test_size_ends_with_the_command_to_run(fixtron):
     out = fixtron("size", "textbook").out
     assert "Q3.0 (3 bits, -4 to 3)" in out and "117" in out
@@ -73,6 +97,7 @@ def test_experiment_prints_its_tables_and_writes_its_files(fixtron, tmp_path):
         (["compare", "textbook", "--overflow", "wrap,clamp"], "saturate, wrap"),
         (["compare", "textbook", "--rate", "0.1"], "power of two"),
         (["compare", "textbook", "--out", __file__], "is a file"),
+        (["experiment", "all", "--out", f"{__file__}/figures"], "not a folder that you can write to"),
         (["size", "textbook", "--tolerance", "5"], "--tolerance"),
     ],
 )

@@ -1,6 +1,7 @@
 """`fixtron train` and `fixtron predict`, as a user meets them."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -104,9 +105,17 @@ def test_names_stay_text(fixtron):
         ("train nothing.csv", "does not exist"),
         ("train .", "not a regular file"),
         ("train textbook --rate 0.1", "0.125"),
+        ("train textbook --rate 3000000000.5", "more than 32 bits"),
         ("train textbook --rows 5", "does not apply"),
         ("train gaussians --rows 99999999 --features 99999", "pass the limit"),
-        ("train fruit.csv --save fruit.csv", "is an input"),
+        ("train fruit.csv --save fruit.csv", "already in use"),
+        ("train fruit.csv --save models/", "is a folder"),
+        ("simulate fruit.csv --vcd fruit.csv", "already in use"),
+        ("simulate xor --test fruit.csv --vcd fruit.csv", "already in use"),
+        ("simulate fruit.csv --resume m.json --vcd m.json", "already in use"),
+        ("simulate fruit.csv --save both --vcd both", "already in use"),
+        ("train textbook --init 1e400,0,0", "--init has a number"),
+        ("train textbook --init 100.1,0,0 --weight-format Q4.4", "100.1 is outside"),
         ("train fruit.csv --save .", "is a folder"),
         ("train fruit.csv --save fruit.csv/m.json", "not a folder"),
         ("train fruit.csv --resume m.json --init 0,0,0", "leave out --init"),
@@ -114,7 +123,7 @@ def test_names_stay_text(fixtron):
         ("train fruit.csv --resume m.json --scale maxabs", "not trained with --scale maxabs"),
         ("predict fruit.csv fruit.csv", "not a Fixtron model"),
         ("predict nothing.json fruit.csv", "nothing.json"),
-        ("predict m.json not", "the model has 2"),
+        ("predict m.json not", "1 feature and the model has 2"),
     ],
 )
 def test_bad_input_gets_one_line(fixtron, saved, arguments, message):
@@ -122,6 +131,21 @@ def test_bad_input_gets_one_line(fixtron, saved, arguments, message):
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert message in outcome.err
     assert Path("fruit.csv").read_text() == FRUIT
+
+
+def test_one_of_a_thing_is_singular(fixtron):
+    Path("two.csv").write_text("1,1\n-1,0\n")
+    out = fixtron("simulate", "two.csv", "--input-format", "Q1.0", "--simulator", "amaranth").out
+    assert all(text in out for text in ("1 feature\n", "(1 row)", "(1 bit,", "1 value clipped", "1 lane "))
+
+
+def test_a_closed_pipe_is_not_reported_as_a_hardware_difference():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-c", "from fixtron.cli.main import main; main(['train', 'textbook'])"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
 
 
 def test_the_textbook_example_needs_no_heavy_import():

@@ -164,3 +164,17 @@ def test_default_formats_do_no_harm(x, rate, bias_rate, init):
 def test_refusal(options, message):
     with pytest.raises(FixtronError, match=message):
         prepare(load("textbook"), **options)
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("Q1.0", "1 bit, -1 to 0"),
+        ("Q1.53", "54 bits, -1 to 0.9999999999999999"),
+        ("Q1.54", "55 bits, -1 to 1 - 2^-54"),
+        ("Q4.60", "64 bits, -8 to 8 - 2^-60"),
+        ("Q64.0", f"64 bits, {-(2**63)} to {2**63 - 1}"),
+    ],
+)
+def test_the_top_of_a_range_is_never_rounded_up_to_the_edge(name, text):
+    assert Format.parse(name).describe() == f"{name} ({text})"

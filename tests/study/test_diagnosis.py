@@ -66,6 +66,11 @@ def test_the_pocket_is_suggested_only_where_it_can_be_added():
     assert suggested == [True, False, False]
 
 
+@pytest.mark.parametrize("order", ["restart", "sweep-restart"])
+def test_a_restart_is_told_to_change_order_for_the_pocket(order):
+    assert "--order cyclic --pocket" in diagnose(train(XOR, order=order)).message
+
+
 def test_a_converged_run_has_no_diagnosis():
     with pytest.raises(FixtronError, match="converged"):
         diagnose(train(TEXTBOOK))
