@@ -44,6 +44,8 @@ def exercise(core: Core, problem: Problem, stalls: int = STALLS) -> Stimulus:
     stimulus.add(Op.STALLS, data=0)
     if core.kind != "dual":
         _stream_extremes(stimulus, problem, rng)
+    if core.kind == "primal":
+        _start_from_right_weights(stimulus, problem)
     if TRAIN in core.modes:
         _misuse_rows(stimulus, problem)
         _stop_in_mid_run(stimulus, problem, rng)
@@ -156,6 +158,19 @@ def _stream_extremes(stimulus: Stimulus, problem: Problem, rng: np.random.Genera
         stimulus.write_weights(weights)
         start = at_start(replace(problem, config=starting_at(config, weights)))
         add_stream(stimulus, ONLINE, lambda start=start: start, codes, y)  # type: ignore[misc]
+
+
+def _start_from_right_weights(stimulus: Stimulus, problem: Problem) -> None:
+    """A first pass with no mistake ends a cyclic run, but not a sweep-restart one."""
+    codes, weights = problem.codes[:2], [0] * problem.config.features + [-1]
+    y = np.full(len(codes), -1, np.int8)
+    stimulus.write("setup", mode=TRAIN)
+    stimulus.write("control", clear_rows=1)
+    stimulus.send(codes, y)
+    stimulus.write_weights(weights)
+    for order in ("cyclic", "sweep-restart"):
+        config = replace(starting_at(problem.config, weights), order=order, max_epochs=2)
+        add_training(stimulus, Problem(problem.data, config, codes, y))
 
 
 def _misuse_rows(stimulus: Stimulus, problem: Problem) -> None:
