@@ -59,9 +59,10 @@ def place(variant, pack):
 def with_mistakes(rate):
     """Separable rows with as many labels flipped as bring 1,000 epochs nearest to this share of mistakes."""
     data = load("separable", rows=ROWS, features=FEATURES)
+    turns = np.random.default_rng(0).permutation(ROWS)
 
     def flipped(count):
-        return prepare(Dataset(data.x, data.y * np.where(np.arange(ROWS) < count, -1, 1)), **FORMATS)
+        return prepare(Dataset(data.x, data.y * np.where(turns < count, -1, 1)), **FORMATS)
 
     def distance(problem):
         result = train(problem)
@@ -84,11 +85,10 @@ def targets():
         "Fixtron, `--no-lookahead`": ("replay", True),
         "Fixtron with no AXI wrapper": ("bare", True),
         "Fixtron, `--no-pack`": ("lookahead", False),
-        "Baseline, `--no-pack`": ("baseline", False),
         "Dual trainer, 2 features, 2,000 rows": ("dual", True),
     }
     placed = Parallel(n_jobs=-1)(delayed(place)(*variant) for variant in variants.values())
-    ours, baseline, replay, bare, ours_unpacked, baseline_unpacked, dual = placed
+    ours, baseline, replay, bare, ours_unpacked, dual = placed
     print_table(
         "After place and route on ECP5-25k, speed 6",
         ["Core", "MHz (median)", "Seeds 1, 2, 3", "LUTs", "Flip-flops", "DSPs", "Block RAMs"],
@@ -105,15 +105,14 @@ def targets():
 
     problems = [
         *map(with_mistakes, MISTAKE_RATES),
-        prepare(load("separable", rows=ROWS, features=FEATURES), **FORMATS),
+        prepare(load("separable", rows=ROWS, features=FEATURES, margin=0.2), **FORMATS),
     ]
     single_cycle = export("baseline")[0]
-    best_baseline = max(baseline.mhz, baseline_unpacked.mhz)
     rows, goals = [], []
     for problem in problems:
         run = checked(problem)
         checks, updates = run.result.checks, run.result.updates
-        theirs = best_baseline * checks / checked(problem, verilog=single_cycle).cycles
+        theirs = baseline.mhz * checks / checked(problem, verilog=single_cycle).cycles
         fixtron, unpacked = (p.mhz * checks / run.cycles for p in (ours, ours_unpacked))
         replaying = replay.mhz * checks / checked(problem, lookahead=False).cycles
         name = f"{checks // ROWS:,} epochs, {updates / checks:.1%} mistakes"
