@@ -13,6 +13,7 @@ from ..model.files import require_writable, staged
 from ..model.problem import Problem
 from ..model.saved import SavedModel
 from ..model.training import as_problem, train
+from ..model.words import counted
 from ..rtl.core import Core, plan
 from ..rtl.verilog import core_verilog
 from .datasheet import description
@@ -108,7 +109,7 @@ def _settle(source: Source, resume: SavedModel | None, options: dict[str, Any]) 
     if source is not None:
         if features not in (None, source.perceptron.config.features):
             raise FixtronError(
-                f"the model has {source.perceptron.config.features} features: leave out --features"
+                f"the model has {counted(source.perceptron.config.features, 'feature')}: leave out --features"
             )
         return source.starting_config(**({} if rows is None else {"capacity": rows}) | options)
     if features is None:

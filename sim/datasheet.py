@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..model.config import Config
+from ..model.words import counted
 from ..rtl.core import MISTAKE_BIT, PREDICTION_BIT, ROW_SHIFT, Core
 from ..rtl.registers import MODE_NAMES, RegisterMap
 from ..rtl.verilog import INTERFACES, interfaces
@@ -42,7 +43,7 @@ def core_facts(core: Core) -> dict[str, str]:
     if core.kind == "primal":
         facts |= {"look-ahead": "yes" if core.lookahead else "no", "pocket": "yes" if config.pocket else "no"}
     if core.capacity:
-        facts["after reset"] = f"{config.order} order, at most {config.max_epochs:,} epochs"
+        facts["after reset"] = f"{config.order} order, at most {counted(config.max_epochs, 'epoch')}"
     return facts
 
 
