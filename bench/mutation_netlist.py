@@ -89,9 +89,10 @@ def _describe(number: int, options: dict[str, str], netlist: dict) -> Mutant:
     mutated, driven = _name(netlist, cell["connections"][port][bit]), _downstream(netlist, result[0])
     place = f"{cell['type'][1:]} {port}[{bit}]"
     place += f" ({mutated})" * bool(mutated)
-    place += f" towards {driven}" * bool(driven and not mutated.startswith(driven))
+    if driven and not (mutated and port in ("Y", "Q")):
+        place += f" towards {driven}"
     fault = FAULTS[options["mode"]].format(options.get("ctrlbit"))
-    return Mutant(number, lines[0] if lines else "", f"{place} {fault}")
+    return Mutant(number, lines[0] if lines else "(made by Yosys)", f"{place} {fault}")
 
 
 def _downstream(netlist: dict, net: int) -> str:

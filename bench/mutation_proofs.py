@@ -75,7 +75,7 @@ class Prover:
         watched = sorted({*self._outputs, *(following for following, _, _ in self._latches)} - shared)
         lines = [".model miter", f".inputs {' '.join(inputs)}", ".outputs differed", self._gates, twins]
         lines += [f".latch {following} {state} {start}" for following, state, start in self._latches]
-        lines += [".latch differs differed 0"]  # pdr refuses a circuit that has simplified to no register
+        lines += [".latch differs differed 0"]  # pdr gives no verdict on an output that is a constant
         constants = dict.fromkeys(ties, 0) | {twin(net): bit for net, bit in ties.items()}
         lines += [
             f".names {net}" + "\n1" * bit for net, bit in (constants | {"short_runs": short_runs}).items()

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -35,12 +36,13 @@ def exercise(core: Core, problem: Problem, stalls: int = STALLS) -> Stimulus:
 
     if TRAIN in core.modes:
         state = _train(stimulus, problem, stalls)
+    misuse = partial(_misuse_busy, stimulus, problem)
     rows = np.arange(STREAMED_ROWS if core.kind != "dual" else 3) % len(problem.y)
     for mode in reversed(core.modes):
         if mode != TRAIN:
             y = problem.y[rows] * np.where(np.arange(len(rows)) % 4, 1, -1)
             stimulus.add(Op.STALLS, data=CHOKED if mode == PREDICT and stalls else stalls)
-            state = add_stream(stimulus, mode, state, problem.codes[rows], y, lambda: _misuse_busy(stimulus))
+            state = add_stream(stimulus, mode, state, problem.codes[rows], y, misuse)
     stimulus.add(Op.STALLS, data=0)
     if core.kind != "dual":
         _stream_extremes(stimulus, problem, rng)
@@ -50,6 +52,11 @@ def exercise(core: Core, problem: Problem, stalls: int = STALLS) -> Stimulus:
         _misuse_rows(stimulus, problem)
         _stop_in_mid_run(stimulus, problem, rng)
         _reset_in_mid_run(stimulus, problem, rng)
+    else:
+        stimulus.write("control", start=1)
+        stimulus.send(problem.codes[:1], problem.y[:1])
+        stimulus.add(Op.RESET)
+        _read_reset_state(stimulus, problem)
     return stimulus
 
 
@@ -105,7 +112,7 @@ def _misuse_bus(stimulus: Stimulus) -> None:
     _expect_errors(stimulus, "bad_value")
 
 
-def _misuse_busy(stimulus: Stimulus) -> None:
+def _misuse_busy(stimulus: Stimulus, problem: Problem) -> None:
     stimulus.read("status", lambda: {"busy": 1})
     stimulus.read("interrupt", dict)
     for command in ("start", "clear_weights", "clear_rows"):
@@ -116,6 +123,13 @@ def _misuse_busy(stimulus: Stimulus) -> None:
         "a weight while busy", [stimulus.map.windows["weights"].offset], lambda: [0], refused=True
     )
     _expect_errors(stimulus, "busy")
+    _send_short_row(stimulus, problem)
+
+
+def _send_short_row(stimulus: Stimulus, problem: Problem) -> None:
+    if stimulus.core.beats > 1:
+        stimulus.send(problem.codes[:1], problem.y[:1], beats=stimulus.core.beats - 1)
+        _expect_errors(stimulus, "short_row")
 
 
 def _train(stimulus: Stimulus, problem: Problem, stalls: int) -> Callable[[], Result]:
@@ -177,10 +191,8 @@ def _misuse_rows(stimulus: Stimulus, problem: Problem) -> None:
     core = stimulus.core
     stimulus.write("setup", mode=TRAIN)
     stimulus.write("control", clear_rows=1)
-    if core.beats > 1:
-        stimulus.send(problem.codes[:1], problem.y[:1], beats=core.beats - 1)
-        _expect_errors(stimulus, "short_row")
-        stimulus.read("rows", dict)
+    _send_short_row(stimulus, problem)
+    stimulus.read("rows", dict)
     if core.capacity * core.beats <= MOST_FLOOD_BEATS:
         rows = np.arange(core.capacity + 1) % len(problem.y)
         stimulus.send(problem.codes[rows], problem.y[rows])

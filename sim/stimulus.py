@@ -11,6 +11,9 @@ from ..rtl.core import Core
 from ..rtl.registers import RegisterMap
 from .records import read_records, to_words
 
+# A label is a signed byte, and positive only above zero.
+POSITIVE_LABELS, NEGATIVE_LABELS = (1, 2, 4, 8, 16, 32, 64), (0xFF, 0, 0x80)
+
 
 class Op(IntEnum):
     """A command is 64 bits: 4 of operation, 28 of argument, 32 of data."""
@@ -107,10 +110,11 @@ class Stimulus:
         # Lanes past the last feature carry junk, which the core must ignore.
         fields = np.full((rows, core.beats * core.lanes), -1, f"<i{core.field_bytes}")
         fields[:, : codes.shape[1]] = codes
+        labels = np.where(y > 0, np.resize(POSITIVE_LABELS, rows), np.resize(NEGATIVE_LABELS, rows))
         words = -(-core.beat_bytes // 4)
         packed = np.zeros((rows, core.beats, 4 * words), np.uint8)
         packed[:, :, : core.beat_bytes - 1] = fields.view(np.uint8).reshape(rows, core.beats, -1)
-        packed[:, :, core.beat_bytes - 1] = y.astype(np.int8).view(np.uint8)[:, None]
+        packed[:, :, core.beat_bytes - 1] = labels[:, None]
 
         commands = np.empty((rows, beats or core.beats, words + 1), np.uint64)
         commands[:, :, :words] = _encode(Op.PUSH, 0, packed.view("<u4")[:, :beats])

@@ -30,7 +30,7 @@ def corners(drawn: Draw) -> dict[str, bool]:
     labelled = {(row.tobytes(), label) for row, label in zip(problem.codes, problem.y.tolist(), strict=True)}
     widest_score = max((int(score).bit_length() for score in scores), default=0)
 
-    reached = {f"{kind} core": core.kind == kind for kind in KINDS}
+    reached: dict[str, object] = {f"{kind} core": core.kind == kind for kind in KINDS}
     reached |= {f"kernel of degree {degree}": config.degree == degree for degree in (2, 3)}
     reached |= {f"{order} order": is_trainer and config.order == order for order in ORDERS}
     reached |= {f"a tie rounded {mode}": has_tie and config.rounding == mode for mode in ROUNDINGS}

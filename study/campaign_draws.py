@@ -124,15 +124,19 @@ def _primal_options(random: Random, inputs: Format, kind: str) -> dict:
 
 
 def _start(random: Random, config: Config) -> list[int]:
-    """Zeros, anything, or a few steps from an end of the range, with signs that cancel on equal columns."""
+    """Zeros, anything, or a few steps from an end of the range: one code alone, or all the weights."""
     low, high, count = config.weight_format.min_code, config.weight_format.max_code, config.features + 1
-    match random.choice(("zeros", "zeros", "anything", "edges", "edges")):
+    gap = min(high, random.randint(0, random.choice((1, 20)) * config.max_step))
+    match random.choice(("zeros", "anything", "one edge", "one edge", "edges")):
         case "zeros":
             return [0] * count
         case "anything":
             return [random.randint(low, high) for _ in range(count)]
-    gap = min(high, random.randint(0, random.choice((2, 20)) * config.max_step))
-    return [*(low + gap if j % 2 else high - gap for j in range(count - 1)), 0]
+        case "one edge":
+            codes = [random.randint(low // 2, high // 2) for _ in range(count)]
+            codes[random.randrange(count)] = random.choice((low + gap, high - gap))
+            return codes
+    return [*(low + gap if j % 2 else high - gap for j in range(count - 1)), 0]  # equal columns cancel
 
 
 def _rows(random: Random, config: Config, count: int, inseparable: bool) -> tuple[Rows, list[int]]:

@@ -17,6 +17,8 @@ from .campaign_draws import Draw, draw
 
 EXERCISE_CYCLES = 5000
 MOST_STALLED_CHECKS = 100_000  # a longer run would spend its time waiting
+MOST_CHOKED_CHECKS = 300
+CHOKED_FOR_DUAL = 254 << 8  # its results come so seldom that no milder stall fills its queue
 
 
 def play(seed: int, number: int, long_checks: int, simulator: str | None) -> Verdict:
@@ -39,11 +41,14 @@ def stimulus_of(drawn: Draw) -> Stimulus:
     """The exercise, and then the drawn run under the drawn stalls."""
     core, problem = drawn.core, drawn.problem
     stimulus = exercise(core, drawn.short, drawn.stalls)
-    stimulus.add(Op.STALLS, data=drawn.stalls if problem.limit < MOST_STALLED_CHECKS else 0)
+    stalls = drawn.stalls if problem.limit < MOST_STALLED_CHECKS else 0
     stimulus.write("control", clear_weights=1, clear_rows=1)
     if drawn.start:
         stimulus.write_weights(drawn.start)
         problem = replace(problem, config=starting_at(problem.config, drawn.start))
+    if core.kind == "dual" and stalls >> 8 and problem.limit < MOST_CHOKED_CHECKS:
+        stalls = CHOKED_FOR_DUAL
+    stimulus.add(Op.STALLS, data=stalls)
     if core.kind == "unit":
         add_stream(stimulus, ONLINE, lambda: at_start(problem), problem.codes, problem.y)
     else:

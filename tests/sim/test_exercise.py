@@ -8,7 +8,14 @@ from fixtron.sim.exercise import exercise
 from fixtron.sim.simulation import check
 from fixtron.sim.stimulus import Op
 from fixtron.sim.training import add_training
-from support.hardware import needs, opposed_rows, problem_for, random_rows, training_stimulus
+from support.hardware import (
+    cycles_if_matching,
+    needs,
+    opposed_rows,
+    problem_for,
+    random_rows,
+    training_stimulus,
+)
 
 pytestmark = needs("icarus")
 
@@ -48,3 +55,13 @@ def test_a_reset_at_any_point_of_an_update_leaves_nothing_behind(name):
         add_training(stimulus, problem)
         stimulus.add(Op.RESET)
     assert check(stimulus, "icarus") is None
+
+
+def test_a_dual_core_waits_for_a_slow_receiver():
+    core = CORES["dual"]
+    problem = problem_for(core, opposed_rows(2, 3), max_epochs=30)
+    stimulus, _ = training_stimulus(core, [problem])
+    stimulus.add(Op.STALLS, data=254 << 8)
+    add_training(stimulus, problem)
+    free, choked = cycles_if_matching(stimulus)
+    assert choked > 1.5 * free
