@@ -1,6 +1,7 @@
 """The one configuration behind the model, the hardware, the export and the saved file."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -99,6 +100,18 @@ class Config:
     def max_checks(self) -> int:
         return self.max_epochs * self.capacity
 
+    @cached_property
+    def may_overflow(self) -> bool:
+        """False only where it is certain that no run on any inputs overflows within the limit."""
+        if self.step_scale.denominator > 1 or self.bias_scale.denominator > 1:
+            return True  # the bound holds for exact steps
+        x, w = self.input_format, self.weight_format
+        start = [Fraction(code, 1 << w.fraction_bits) for code in self.raw_init]
+        bound = weight_bound(
+            self.features, -x.value(x.min_code), self.rate, self.bias_rate, start, self.max_checks
+        )
+        return bound > w.value(w.max_code)
+
     @property
     def max_kernel(self) -> int:
         """The largest kernel code of the dual form."""
@@ -134,6 +147,30 @@ class Config:
             low, high = -self.max_checks * update, self.max_checks * update
         bits = w.fraction_bits + self.bias_shift
         return Format(signed_width(low - 1, high) - bits, bits)
+
+
+def weight_bound(
+    features: int,
+    peak: float,
+    rate: Fraction,
+    bias_rate: Fraction,
+    init: Sequence[Fraction],
+    updates: int,
+    linear: bool = True,
+) -> float:
+    """A bound on any |weight| or |bias| after `updates` exact updates on inputs of size at most `peak`.
+
+    A mistake has y * score <= 0, so it adds at most rate * |x|^2 + bias_rate to the energy
+    |w|^2 / rate + b^2 / bias_rate. Weights therefore grow with the square root of the update count.
+    """
+    step, bias_step = float(rate), float(bias_rate)
+    *weights, bias = [float(abs(value)) for value in init] or [0.0]
+    bound = max([bias, *weights]) + updates * max(step * peak, bias_step)
+    if linear:
+        energy = sum(w * w for w in weights) / step + bias * bias / bias_step
+        energy += updates * (step * features * peak * peak + bias_step)
+        bound = min(bound, math.sqrt(energy * max(step, bias_step)))
+    return bound * 1.001  # covers float error here, and the rounding of a starting weight
 
 
 def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import fields
 from fractions import Fraction
 from typing import Any
 
-from .config import MAX_EPOCHS, MAX_FEATURES, MAX_ROWS, Config, require_count
+from .config import MAX_EPOCHS, MAX_FEATURES, MAX_ROWS, Config, require_count, weight_bound
 from .errors import FixtronError
 from .formats import MAX_WIDTH, Format, Number, fraction_bits, parse_number, parse_rate
 
@@ -112,30 +112,6 @@ def options_to_resume(
     if was_safe and "weight_format" not in changes:
         options["weight_format"] = covering_default(rows, options) or config.weight_format
     return options
-
-
-def weight_bound(
-    features: int,
-    peak: float,
-    rate: Fraction,
-    bias_rate: Fraction,
-    init: Sequence[Fraction],
-    updates: int,
-    linear: bool = True,
-) -> float:
-    """A bound on any |weight| or |bias| after `updates` exact updates on inputs of size at most `peak`.
-
-    A mistake has y * score <= 0, so it adds at most rate * |x|^2 + bias_rate to the energy
-    |w|^2 / rate + b^2 / bias_rate. Weights therefore grow with the square root of the update count.
-    """
-    step, bias_step = float(rate), float(bias_rate)
-    *weights, bias = [float(abs(value)) for value in init] or [0.0]
-    bound = max([bias, *weights]) + updates * max(step * peak, bias_step)
-    if linear:
-        energy = sum(w * w for w in weights) / step + bias * bias / bias_step
-        energy += updates * (step * features * peak * peak + bias_step)
-        bound = min(bound, math.sqrt(energy * max(step, bias_step)))
-    return bound * 1.001  # covers float error here, and the rounding of a starting weight
 
 
 def _bits_to_hold(value: Fraction) -> int:

@@ -187,7 +187,7 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
         return [problem, *(replace(problem, data=data, y=data.y[positions]) for data in others)]
 
     def _train(self, problems: list[Problem], classes: np.ndarray) -> Self:
-        self.results_ = [train(problem) for problem in problems]
+        self.results_ = [train(problem, ranges=False) for problem in problems]
         self.classes_ = classes
         self.n_iter_ = max(-(-result.checks // len(result.problem.y)) for result in self.results_)
         if problems[0].clipped:

@@ -39,14 +39,15 @@ def primal(
     order: int,
     state: np.ndarray,
     last_check: int,
-    extremes: np.ndarray,
+    extremes: np.ndarray | None,
     log: np.ndarray,
     logged_scores: np.ndarray,
 ) -> None:
     """Train `w`, whose last entry is the bias, until converged or `last_check`.
 
     A mistake on row i adds `y[i] * gain * steps[i]`. `pocket` and `log` are empty when they are not wanted.
-    `wide` is None unless a score can pass 63 bits, so that Numba compiles the usual case without it.
+    Numba compiles out what a None guards: `wide` unless a score can pass 63 bits, and `extremes` where no
+    weight can overflow and nobody asks how far the weights went.
     """
     features = x.shape[1]
     gain, bias_step, one, low, high = constants[0], constants[1], constants[2], constants[3], constants[4]
@@ -87,12 +88,13 @@ def primal(
             for j in range(features):
                 w[j] += signed_gain * steps[row, j]
                 least, most = min(least, w[j]), max(most, w[j])
-            extremes[0], extremes[1] = min(extremes[0], least), max(extremes[1], most)
 
-            if least < low or most > high:
-                state[OVERFLOWS] += 1
-                for j in range(features + 1):
-                    w[j] = (w[j] - low) % (high - low + 1) + low if wrap else min(max(w[j], low), high)
+            if extremes is not None:
+                extremes[0], extremes[1] = min(extremes[0], least), max(extremes[1], most)
+                if least < low or most > high:
+                    state[OVERFLOWS] += 1
+                    for j in range(features + 1):
+                        w[j] = (w[j] - low) % (high - low + 1) + low if wrap else min(max(w[j], low), high)
         else:
             streak += 1
 

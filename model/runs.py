@@ -90,13 +90,14 @@ class LinearRun(Run):
     neither round nor overflow: on the rows themselves at degree 1, and on their monomials above it.
     """
 
-    def __init__(self, problem: Problem, operands: Operands, logs: bool = False) -> None:
+    def __init__(self, problem: Problem, operands: Operands, logs: bool = False, ranges: bool = True) -> None:
         super().__init__(problem, operands.dtype, operands.x.shape[1] + 8, logs)
         self._operands = operands
         self._constants = np.array(operands.constants, operands.dtype)
         self._w = np.array(operands.start, operands.dtype)
         self._pocket = self._w.copy() if self.config.pocket else self._w[:0]
-        self._extremes = self._w[[self._w.argmin(), self._w.argmax()]]
+        watches = ranges or self.config.may_overflow
+        self._extremes = self._w[[self._w.argmin(), self._w.argmax()]] if watches else None
 
     def _advance(self, last_check: int) -> None:
         self._loop(loops.primal)(
@@ -127,7 +128,8 @@ class LinearRun(Run):
             return super()._final_weights()
         pocket_wins = self.config.pocket and self._state[loops.STREAK] <= self._state[loops.BEST_STREAK]
         *weights, bias = (self._pocket if pocket_wins else self._w).tolist()
-        return {"raw_weights": tuple(weights), "raw_bias": bias, "raw_range": tuple(self._extremes.tolist())}
+        reached = None if self._extremes is None else tuple(self._extremes.tolist())
+        return {"raw_weights": tuple(weights), "raw_bias": bias, "raw_range": reached}
 
 
 class KernelRun(Run):
@@ -171,10 +173,12 @@ class KernelRun(Run):
         )
 
 
-def start(problem: Problem, *, is_float: bool = False, logs: bool = False) -> Run:
+def start(problem: Problem, *, is_float: bool = False, logs: bool = False, ranges: bool = True) -> Run:
     """A run of the golden model, or of its float64 twin, that has made no check yet."""
     if problem.config.degree == 1:
-        return LinearRun(problem, real_operands(problem) if is_float else fixed_operands(problem), logs)
+        return LinearRun(
+            problem, real_operands(problem) if is_float else fixed_operands(problem), logs, ranges
+        )
     if is_float or not _monomials_pay(problem):
         return KernelRun(problem, is_float)
     return LinearRun(problem, monomial_operands(problem))

@@ -13,10 +13,18 @@ Progress = Callable[[int, int], None]
 
 
 def train(
-    data: Dataset | Problem, *, trace: bool = False, progress: Progress | None = None, **options: Any
+    data: Dataset | Problem,
+    *,
+    trace: bool = False,
+    ranges: bool = True,
+    progress: Progress | None = None,
+    **options: Any,
 ) -> Result:
-    """Run the bit-exact model. `options` are those of `prepare`, such as `form` or `input_format`."""
-    return _finish(start(as_problem(data, options), logs=trace), trace, progress)
+    """Run the bit-exact model. `options` are those of `prepare`, such as `form` or `input_format`.
+
+    Without `ranges` the result may lack its `raw_range`, and updates are quicker.
+    """
+    return _finish(start(as_problem(data, options), logs=trace, ranges=ranges), trace, progress)
 
 
 def train_float(

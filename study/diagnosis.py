@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..model import Config, FixtronError, Format, Problem, Result
-from ..model.config import MAX_EPOCHS
-from ..model.defaults import weight_bound
+from ..model.config import MAX_EPOCHS, weight_bound
 from ..model.formats import fraction_bits
 from ..model.runs import start
 from .separability import Undecided, find_separator

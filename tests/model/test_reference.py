@@ -120,6 +120,13 @@ def assert_same_dual(result):
     assert_same_scores(result, learner)
 
 
+@given(problem=primal_problems())
+def test_leaving_out_the_range_changes_nothing_else(problem):
+    result = train(problem, ranges=False)
+    assert result.as_dict() == train(problem).as_dict()
+    assert (result.raw_range is None) == (not problem.config.may_overflow)
+
+
 @ENGINES
 @settings(max_examples=300)
 @given(problem=primal_problems(), slice_work=st.sampled_from([1, 40, 4000, 1 << 25]))
