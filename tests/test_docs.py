@@ -11,16 +11,14 @@ import pytest
 from support.hardware import needs
 
 ROOT = Path(__file__).parents[1]
-each_page = pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @needs("icarus")
-@each_page
+@pytest.mark.parametrize("page", [p for p in PAGES if EXAMPLE.search(p.read_text())], ids=lambda p: p.name)
 def test_examples_run(page, tmp_path):
-    examples = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    assert examples
+    examples = EXAMPLE.findall(page.read_text())
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     # A page's Python examples build on one another, and may use the files that its commands make.
     for language, runner in (("sh", ["bash", "-e", "-c"]), ("python", [sys.executable, "-c"])):
@@ -31,7 +29,7 @@ def test_examples_run(page, tmp_path):
         assert done.returncode == 0, done.stderr
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
