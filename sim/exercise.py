@@ -70,6 +70,7 @@ def _read_reset_state(stimulus: Stimulus, problem: Problem) -> None:
 def _expect_errors(stimulus: Stimulus, *names: str) -> None:
     """Read these errors, clear them, and see them gone."""
     errors = dict.fromkeys(names, 1)
+    stimulus.add(Op.IDLE, data=4)  # a prompt read could catch a flag that is only a pulse
     stimulus.read("errors", lambda: errors)
     stimulus.write("errors", refused=False, **errors)
     stimulus.read("errors", dict)
