@@ -1,5 +1,7 @@
 """`fixtron simulate`, and the options of every command that builds a core."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any

@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from ..model.config import FORMS, ORDERS, OVERFLOWS, ROUNDINGS
-from ..model.scaling import SCALINGS
+from ..model.config import FORMS, ORDERS, OVERFLOWS, ROUNDINGS, SCALINGS
 
 
 class Options:

@@ -1,5 +1,7 @@
 """Tables, JSON and progress bars. Users' text is never read as markup."""
 
+from __future__ import annotations
+
 import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..model.training import Progress
-
 if TYPE_CHECKING:
     from rich.console import Console
+
+    from ..model.training import Progress
 
 SHOWN_VALUES = 64
 QUIET_SECONDS = 0.5
@@ -71,7 +73,7 @@ def progress_bar(label: str) -> Iterator[Progress]:
             bar.stop()
 
 
-def _console(**settings: Any) -> "Console":
+def _console(**settings: Any) -> Console:
     from rich.console import Console
 
     return Console(markup=False, emoji=False, highlight=False, **settings)

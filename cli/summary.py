@@ -1,10 +1,14 @@
 """What a run read and what it found, in words."""
 
-from typing import Any
+from __future__ import annotations
 
-from ..model import Config, Dataset, Problem, Result
+from typing import TYPE_CHECKING, Any
+
 from ..model.words import counted
 from .output import number, vector
+
+if TYPE_CHECKING:
+    from ..model import Config, Dataset, Problem, Result
 
 
 def source_facts(name: str, rows: int, features: int, notes: tuple[str, ...]) -> dict[str, Any]:

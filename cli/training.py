@@ -1,5 +1,7 @@
 """`fixtron train`."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import click

@@ -1,34 +1,6 @@
-"""The bit-exact golden model, its number formats and its data sets."""
+"""The bit-exact golden model, its number formats and its data sets. `__init__.pyi` lists the names."""
 
-from .config import Config
-from .dataset import Dataset
-from .defaults import configure
-from .errors import FixtronError
-from .formats import Format
-from .loading import load
-from .perceptron import Perceptron
-from .prediction import predict
-from .problem import Problem, prepare
-from .result import Result
-from .saved import SavedModel, load_model
-from .scaling import Scaling
-from .training import train, train_float
+import lazy_loader
 
-__all__ = [
-    "Config",
-    "Dataset",
-    "FixtronError",
-    "Format",
-    "Perceptron",
-    "Problem",
-    "Result",
-    "SavedModel",
-    "Scaling",
-    "configure",
-    "load",
-    "load_model",
-    "predict",
-    "prepare",
-    "train",
-    "train_float",
-]
+# Loaded on first use, so that `fixtron --help` does not wait for NumPy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

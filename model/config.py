@@ -13,6 +13,7 @@ FORMS = ("primal", "dual")
 ORDERS = ("cyclic", "restart", "sweep-restart")
 ROUNDINGS = ("half-even", "half-up", "half-away", "floor", "toward-zero")
 OVERFLOWS = ("saturate", "wrap")
+SCALINGS = ("maxabs", "standard")
 
 MAX_ROWS = 100_000_000
 MAX_FEATURES = 100_000

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .columns import FEATURE, LABEL, Columns
-from .config import Config, require_choice
+from .config import SCALINGS, Config, require_choice
 from .dataset import Dataset
 from .defaults import configure, options_of, options_to_resume
 from .errors import FixtronError
@@ -20,7 +20,7 @@ from .formats import Format
 from .perceptron import Perceptron
 from .problem import Problem, prepare
 from .result import Result
-from .scaling import SCALINGS, Scaling
+from .scaling import Scaling
 
 KIND = "fixtron-model"
 VERSION = 1

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .config import require_choice
-
-SCALINGS = ("maxabs", "standard")
+from .config import SCALINGS, require_choice
 
 
 @dataclass(frozen=True)

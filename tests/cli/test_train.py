@@ -156,3 +156,8 @@ def test_the_textbook_example_needs_no_heavy_import():
     )
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert out.endswith("set()\n")
+
+
+def test_help_does_not_wait_for_numpy():
+    script = "import sys, fixtron.cli.main; print('numpy' in sys.modules, 'amaranth' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False False\n"
