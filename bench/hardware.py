@@ -168,7 +168,6 @@ def sizes():
         ("ecp5-25k", 60, 15, *narrow),
         ("ecp5-25k", 24, 5, *narrow),
         ("ecp5-25k", 8, 8, *wide),
-        ("ecp5-85k", 60, 60, *narrow),
         ("up5k", 2, 2, *narrow),
         ("up5k", 16, 4, *narrow),
         ("xc7", 16, 16, *narrow),
