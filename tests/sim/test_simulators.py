@@ -55,7 +55,7 @@ def test_memory_does_not_grow_with_the_cycles():
         assert result.updates == 8 * epochs
         return most
 
-    peak(300)  # builds the core and compiles the model
+    peak(2000)  # builds the core, and is long enough that the model loads Numba
     assert peak(200_000) < 1.2 * peak(25_000)
 
 
