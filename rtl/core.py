@@ -7,6 +7,7 @@ from functools import cached_property
 from ..model.config import Config, require_choice, require_count
 from ..model.errors import FixtronError
 from .keywords import KEYWORDS
+from .ports import beat_count
 
 KINDS = ("primal", "dual", "unit")
 TRAIN, ONLINE, PREDICT = range(3)
@@ -36,7 +37,7 @@ class Core:
     @property
     def beats(self) -> int:
         """Clock cycles that one row takes."""
-        return -(-self.config.features // self.lanes)
+        return beat_count(self.config, self.lanes)
 
     @property
     def modes(self) -> tuple[int, ...]:
@@ -61,6 +62,11 @@ class Core:
     def beat_bytes(self) -> int:
         """Bytes of `s_axis_tdata`: the features, then the label."""
         return self.lanes * self.field_bytes + 1
+
+    @property
+    def beat_words(self) -> int:
+        """32-bit words that hold `s_axis_tdata`."""
+        return -(-self.beat_bytes // 4)
 
     @cached_property
     def result_words(self) -> int:
@@ -89,7 +95,7 @@ def plan(
     _check_size(config, kind)
 
     if lanes is None:
-        beats = -(-config.features // DEFAULT_LANES)
+        beats = beat_count(config, DEFAULT_LANES)
         lanes = -(-config.features // beats)
     lanes = min(require_count("--lanes", lanes, MAX_LANES), config.features)
     if lookahead is None:

@@ -111,7 +111,7 @@ class Stimulus:
         fields = np.full((rows, core.beats * core.lanes), -1, f"<i{core.field_bytes}")
         fields[:, : codes.shape[1]] = codes
         labels = np.where(y > 0, np.resize(POSITIVE_LABELS, rows), np.resize(NEGATIVE_LABELS, rows))
-        words = -(-core.beat_bytes // 4)
+        words = core.beat_words
         packed = np.zeros((rows, core.beats, 4 * words), np.uint8)
         packed[:, :, : core.beat_bytes - 1] = fields.view(np.uint8).reshape(rows, core.beats, -1)
         packed[:, :, core.beat_bytes - 1] = labels[:, None]

@@ -39,7 +39,7 @@ def render(template: str, core: Core, **values: Any) -> str:
         port_list=ports,
         inputs=[name for name, port in ports.items() if port.flow == In],
         address_bits=RegisterMap(core).address_bits,
-        beat_words=-(-core.beat_bytes // 4),
+        beat_words=core.beat_words,
         ops=list(Op),
         records=records,
         **values,
