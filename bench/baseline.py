@@ -8,11 +8,11 @@ It trains in cyclic order on one beat a row and has no stream modes, which only 
 from amaranth import Const, Mux, Signal, signed
 from amaranth.lib import wiring
 
-from fixtron.model.formats import fraction_bits
-from fixtron.rtl import arithmetic
+from fixtron.model.numbers.formats import fraction_bits
+from fixtron.rtl.blocks import arithmetic
+from fixtron.rtl.blocks.pipeline import delay, delay_flag, select, times, wrap
+from fixtron.rtl.blocks.row_store import RowStore
 from fixtron.rtl.engine import Engine
-from fixtron.rtl.pipeline import delay, delay_flag, select, times, wrap
-from fixtron.rtl.store import RowStore
 
 
 class SingleCycleTrainer(Engine):

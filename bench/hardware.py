@@ -15,11 +15,11 @@ from joblib import Parallel, delayed
 from tables import print_table, verdict
 
 from fixtron.model import Dataset, configure, load, prepare, train
-from fixtron.rtl.axi import ENGINES, AxiCore
+from fixtron.rtl.bus.axi import ENGINES, AxiCore
 from fixtron.rtl.core import plan
-from fixtron.rtl.parts import PARTS
-from fixtron.rtl.synthesis import synthesised
-from fixtron.rtl.verilog import core_verilog, to_verilog
+from fixtron.rtl.flow.parts import PARTS
+from fixtron.rtl.flow.synthesis import synthesised
+from fixtron.rtl.flow.verilog import core_verilog, to_verilog
 from fixtron.sim import simulate, synthesise
 
 SEEDS = (1, 2, 3)

@@ -21,13 +21,13 @@ from fixtron.cli.output import print_table
 from fixtron.model import load, prepare
 from fixtron.rtl.core import plan
 from fixtron.sim.checker import first_difference
-from fixtron.sim.exercise import exercise
-from fixtron.sim.runners import require_simulator
 from fixtron.sim.simulation import observe
-from fixtron.sim.stimulus import Stimulus
+from fixtron.sim.simulators.runners import require_simulator
+from fixtron.sim.stimulus.commands import Stimulus
+from fixtron.sim.stimulus.exercise import exercise
 from fixtron.study import map_jobs
-from fixtron.study.campaign_draws import draw_for
-from fixtron.study.campaign_runs import stimulus_of
+from fixtron.study.campaign.draws import draw_for
+from fixtron.study.campaign.playing import stimulus_of
 
 ROWS, CAMPAIGN_RUNS, LONG_EPOCHS = 32, 40, 50_000
 PRIMAL = {"input_format": "Q2.2", "weight_format": "Q8.1", "rate": 0.75, "max_epochs": 40}

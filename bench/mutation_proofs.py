@@ -10,9 +10,9 @@ from pathlib import Path
 from amaranth.lib.wiring import In
 from mutation_netlist import SELECT, SELECT_BITS, yosys
 
-from fixtron.rtl.axi import port_list
+from fixtron.rtl.bus.axi import port_list
 from fixtron.rtl.core import COUNTER_BITS, Core
-from fixtron.sim.training import COUNTERS
+from fixtron.sim.stimulus.training import COUNTERS
 
 PROOF_SECONDS = 5
 COUNTED_BITS = 16

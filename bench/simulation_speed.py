@@ -6,9 +6,10 @@ import time
 from pathlib import Path
 
 from fixtron.model import load, prepare
-from fixtron.rtl.tools import run_tool
-from fixtron.sim import builds, simulate
-from fixtron.sim.stimulus import Op, Stimulus
+from fixtron.rtl.flow.tools import run_tool
+from fixtron.sim import simulate
+from fixtron.sim.simulators import builds
+from fixtron.sim.stimulus.commands import Op, Stimulus
 
 CYCLES, AMARANTH_CYCLES, ROWS = 10_000_000, 20_000, 512
 ROUNDS = 3

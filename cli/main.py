@@ -6,7 +6,15 @@ from typing import NoReturn
 import click
 
 from ..model import FixtronError
-from . import exporting, hardware, studies, synthesis, training, verifying
+from .commands.compare import compare
+from .commands.experiment import experiment
+from .commands.predict import predict
+from .commands.simulate import simulate
+from .commands.size import size
+from .commands.synth import synth
+from .commands.train import train
+from .commands.verify import verify
+from .commands.verilog import verilog
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -21,9 +29,8 @@ def fixtron() -> None:
     """
 
 
-for module in (training, hardware, exporting, synthesis, studies, verifying):
-    for command in module.COMMANDS:
-        fixtron.add_command(command)
+for command in (train, predict, simulate, verilog, synth, compare, size, experiment, verify):
+    fixtron.add_command(command)
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:

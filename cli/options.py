@@ -1,11 +1,12 @@
 """Options that several commands share. One that is left out is None, so the library's default holds."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
-from ..model.config import FORMS, ORDERS, OVERFLOWS, ROUNDINGS, SCALINGS
+from ..model.numbers.config import FORMS, ORDERS, OVERFLOWS, ROUNDINGS, SCALINGS
 
 
 class Options:
@@ -87,6 +88,24 @@ TRAINING = Options(
 CAPACITY = Options(
     option("--capacity", "Rows that the core can store. [default: those of DATA, rounded up]", type=int)
 )
+
+HARDWARE = Options(
+    option("--lanes", "Multipliers: the features taken in a clock. [default: up to 16]", type=int),
+    option(
+        "--lookahead/--no-lookahead", "Correct for a mistake instead of replaying. [default: where it pays]"
+    ),
+)
+
+SIMULATOR = Options(
+    option(
+        "--simulator",
+        "[default: the quickest one present]",
+        type=click.Choice(("amaranth", "cxxrtl", "verilator", "icarus"), case_sensitive=False),
+    )
+)
+
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 SAVING = Options(
     option("--save", "Write the trained model to this JSON file.", metavar="MODEL"),

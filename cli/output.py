@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from rich.console import Console
 
-    from ..model.training import Progress
+    from ..model.learning.training import Progress
 
 SHOWN_VALUES = 64
 QUIET_SECONDS = 0.5
@@ -40,6 +42,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for row in rows:
         table.add_row(*map(str, row))
     _console(width=1000).print(table)  # a narrow terminal must not cut digits off
+
+
+def print_rows(table: list[dict[str, Any]]) -> None:
+    print_table(list(table[0]), [list(row.values()) for row in table])
+
+
+def print_written(paths: list[Path]) -> None:
+    if paths:
+        names = " and ".join(path.name for path in paths) if len(paths) <= 2 else f"{len(paths)} files"
+        click.echo(f"\nwrote {names} in {paths[0].parent}")
 
 
 def number(value: float) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..model.words import counted
+from ..model.wording import counted
 from .output import number, vector
 
 if TYPE_CHECKING:
@@ -69,3 +69,9 @@ def update_rows(result: Result) -> list[tuple[int, str]]:
     scores = result.problem.config.score_format
     values = [number(scores.value(code)) for code in result.trace.scores.tolist()]
     return list(zip(result.mistakes, values, strict=True))
+
+
+def describe_core(core: Any) -> str:
+    beats = "a row a clock" if core.beats == 1 else f"{core.beats} clocks a row"
+    rows = f", room for {counted(core.capacity, 'row')}" if core.capacity else ""
+    return f"{core.kind}, {counted(core.lanes, 'lane')} ({beats}){rows}{', look-ahead' * core.lookahead}"

@@ -1,16 +1,16 @@
-from .config import Config
-from .dataset import Dataset
-from .defaults import configure
+from .data.dataset import Dataset
+from .data.scaling import Scaling
 from .errors import FixtronError
-from .formats import Format
+from .learning.perceptron import Perceptron
+from .learning.problem import Problem, prepare
+from .learning.result import Result
+from .learning.training import train, train_float
 from .loading import load
-from .perceptron import Perceptron
+from .numbers.config import Config
+from .numbers.defaults import configure
+from .numbers.formats import Format
 from .prediction import predict
-from .problem import Problem, prepare
-from .result import Result
 from .saved import SavedModel, load_model
-from .scaling import Scaling
-from .training import train, train_float
 
 __all__ = [
     "Config",

@@ -12,16 +12,16 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .columns import Columns
-from .dataset import Dataset
+from .data.columns import Columns
+from .data.dataset import Dataset
+from .data.labels import label_text
 from .errors import FixtronError
-from .formats import Number
-from .inputs import choose_input_format
-from .labels import label_text
-from .problem import Problem, prepare
-from .result import Result
+from .learning.problem import Problem, prepare
+from .learning.result import Result
+from .learning.training import train
+from .numbers.formats import Number
+from .numbers.quantising import choose_input_format
 from .saved import SavedModel
-from .training import train
 
 
 class FixedPointPerceptron(ClassifierMixin, BaseEstimator):

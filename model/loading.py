@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import is_libsvm, read_libsvm, read_mat, read_npz
-from .columns import Column, Columns, Request
-from .dataset import Dataset
+from .data.columns import Column, Columns, Request
+from .data.dataset import Dataset
+from .data.generators import GENERATORS, generate
+from .data.labels import Labels, label_key, label_text
+from .data.rows import Rows
 from .errors import FixtronError
-from .generators import GENERATORS, generate
-from .labels import Labels, label_key, label_text
-from .layout import read_block
-from .rows import Rows
+from .readers.delimited import ENCODING, read_table
+from .readers.layout import read_block
+from .readers.matrices import is_libsvm, read_libsvm, read_mat, read_npz
 from .saved import SavedModel
-from .tables import ENCODING, read_table
-from .words import counted
+from .wording import counted
 
 SAMPLE_CHARACTERS = 1 << 15
 SAMPLE_LINES = 8

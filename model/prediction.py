@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import quantise
 from .loading import naming, read_rows
+from .numbers.quantising import quantise
 from .saved import SavedModel
 
 

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from .columns import FEATURE, LABEL, Columns
-from .config import SCALINGS, Config, require_choice
-from .dataset import Dataset
-from .defaults import configure, options_of, options_to_resume
+from .data.columns import FEATURE, LABEL, Columns
+from .data.dataset import Dataset
+from .data.scaling import Scaling
 from .errors import FixtronError
 from .files import staged
-from .formats import Format
-from .perceptron import Perceptron
-from .problem import Problem, prepare
-from .result import Result
-from .scaling import Scaling
+from .learning.perceptron import Perceptron
+from .learning.problem import Problem, prepare
+from .learning.result import Result
+from .numbers.config import SCALINGS, Config, require_choice
+from .numbers.defaults import configure, options_of, options_to_resume
+from .numbers.formats import Format
 
 KIND = "fixtron-model"
 VERSION = 1

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..model.config import Config, require_choice, require_count
 from ..model.errors import FixtronError
-from .keywords import KEYWORDS
-from .ports import beat_count
+from ..model.numbers.config import Config, require_choice, require_count
+from .blocks.ports import beat_count
+from .flow.keywords import KEYWORDS
 
 KINDS = ("primal", "dual", "unit")
 TRAIN, ONLINE, PREDICT = range(3)

@@ -6,15 +6,15 @@ from fractions import Fraction
 from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
-from ..model.config import Config
-from ..model.formats import Format
+from ..model.numbers.config import Config
+from ..model.numbers.formats import Format
+from .blocks.pipeline import delay, delay_flag, quiet
+from .blocks.row_store import RowStore, Span
+from .blocks.score_table import ScoreTable
+from .blocks.weights import WeightBank
 from .core import Core
 from .engine import Engine
 from .mac import Mac
-from .pipeline import delay, delay_flag, quiet
-from .scores import ScoreTable
-from .store import RowStore, Span
-from .weights import WeightBank
 
 
 def pivot_config(config: Config) -> Config:

@@ -6,11 +6,11 @@ from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from .blocks.pipeline import delay, delay_flag
+from .blocks.ports import Access
+from .blocks.referee import Referee
+from .blocks.streams import Inlet, Outlet, result_layout, row_stream
 from .core import COUNTER_BITS, PREDICT, TRAIN, Core
-from .pipeline import delay, delay_flag
-from .ports import Access
-from .referee import Referee
-from .streams import Inlet, Outlet, result_layout, row_stream
 
 SETTLING_CYCLES = 4  # for the last row to be counted, and for what follows from the count
 

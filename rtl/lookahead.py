@@ -9,10 +9,10 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..model.formats import signed_width
+from ..model.numbers.formats import signed_width
+from .blocks.pipeline import delay, delay_flag, tree, wrap
+from .blocks.ram import Ram
 from .mac import Mac
-from .pipeline import delay, delay_flag, tree, wrap
-from .ram import Ram
 
 MAC_TAPS = ("operands", "partial", "verdict", "update", "correction")
 

@@ -7,12 +7,12 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..model.config import Config
-from . import arithmetic
-from .pipeline import delay, delay_flag, product_latency, quiet, sum_of_products, wrap
-from .ports import beat_count, beat_layout, pushed
-from .ram import Ram
-from .weights import WeightBank
+from ..model.numbers.config import Config
+from .blocks import arithmetic
+from .blocks.pipeline import delay, delay_flag, product_latency, quiet, sum_of_products, wrap
+from .blocks.ports import beat_count, beat_layout, pushed
+from .blocks.ram import Ram
+from .blocks.weights import WeightBank
 
 
 class Mac(wiring.Component):

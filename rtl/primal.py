@@ -4,13 +4,13 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.utils import ceil_log2
 
+from .blocks.pipeline import delay, delay_flag, quiet
+from .blocks.referee import CYCLIC
+from .blocks.row_store import RowStore
 from .core import Core
 from .engine import Engine
 from .lookahead import LookAhead
 from .mac import Mac
-from .pipeline import delay, delay_flag, quiet
-from .referee import CYCLIC
-from .store import RowStore
 
 
 class PrimalTrainer(Engine):

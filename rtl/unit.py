@@ -3,10 +3,10 @@
 from amaranth import Module, Signal
 from amaranth.lib import wiring
 
+from .blocks.pipeline import delay, delay_flag
 from .core import Core
 from .engine import Engine
 from .mac import Mac
-from .pipeline import delay, delay_flag
 
 
 class UpdateUnit(Engine):

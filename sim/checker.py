@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .records import COUNT_SHIFT, READ_TAG, TIMING_TAG, from_words, result_fields
-from .stimulus import Expectation, Stimulus
+from .stimulus.commands import Expectation, Stimulus
 
 
 class SimulationFault(Exception):

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..model.dataset import Dataset
+from ..model.data.dataset import Dataset
 from ..model.files import staged
-from ..model.problem import Problem
-from ..model.result import Result
-from ..model.runs import start
-from ..model.training import Progress, as_problem
+from ..model.learning.problem import Problem
+from ..model.learning.result import Result
+from ..model.learning.runs import start
+from ..model.learning.training import Progress, as_problem
 from ..rtl.core import Core, plan
 from .checker import Difference, Observer, first_difference
-from .runners import quickest, require_simulator, run
-from .stimulus import Op, Stimulus
-from .training import add_training, hardware_result
+from .simulators.runners import quickest, require_simulator, run
+from .stimulus.commands import Op, Stimulus
+from .stimulus.training import add_training, hardware_result
 
 LONG_RUN_CYCLES = 1_000_000  # past this a compiled simulator wins, so there is no need to count on
 REPLAY_CYCLES, ACCESS_CYCLES = 12, 12

@@ -6,13 +6,13 @@ from typing import Any
 import jinja2
 from amaranth.lib.wiring import In
 
-from ..rtl.axi import port_list
+from ..rtl.bus.axi import port_list
+from ..rtl.bus.register_map import RegisterMap
 from ..rtl.core import Core
-from ..rtl.registers import RegisterMap
 from . import records
-from .stimulus import Op
+from .stimulus.commands import Op
 
-TEMPLATES = Path(__file__).parent / "templates"
+TEMPLATES = sorted(Path(__file__).parent.glob("*/templates"))
 
 _environment = jinja2.Environment(
     loader=jinja2.FileSystemLoader(TEMPLATES),

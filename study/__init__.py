@@ -1,13 +1,14 @@
 """Fixed point against float. Matplotlib, joblib, SciPy and the simulators are imported only when used."""
 
-from .campaign import Campaign, verify
-from .comparison import Comparison, compare
+from .campaign.verdicts import Campaign
+from .campaign.verification import verify
+from .comparison.grid import Comparison, compare
+from .comparison.report import write_report
 from .diagnosis import Diagnosis, diagnose
-from .experiments import run_experiments, write_experiments
-from .findings import Findings
+from .experiments.catalogue import run_experiments, write_experiments
+from .experiments.findings import Findings
 from .parallel import map_jobs
-from .report import write_report
-from .sizing import Sizing, size
+from .word_lengths.sizing import Sizing, size
 
 __all__ = [
     "Campaign",

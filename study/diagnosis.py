@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..model import Config, FixtronError, Format, Problem, Result
-from ..model.config import MAX_EPOCHS, weight_bound
-from ..model.formats import fraction_bits
-from ..model.runs import start
+from ..model.learning.runs import start
+from ..model.numbers.config import MAX_EPOCHS, weight_bound
+from ..model.numbers.formats import fraction_bits
 from .separability import Undecided, find_separator
-from .steps import loses_bias_step, lost_steps, rounds_steps
+from .step_sizes import loses_bias_step, lost_steps, rounds_steps
 
 SECONDS = 3.0
 LONGER_RUN_WORK = 1 << 24  # multiplications spent on seeing whether a damaged run converges after all

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..model import Dataset, Result, train, train_float
-from ..model.words import counted
+from ..model.wording import counted
 
 FOLDS = 5
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext
 from typing import TypeVar
 
 from ..model import FixtronError
-from ..model.training import Progress
+from ..model.learning.training import Progress
 
 CONNECT_SECONDS = 5
 

@@ -3,7 +3,7 @@
 import pytest
 
 from fixtron.model import configure, train
-from fixtron.model.config import ORDERS
+from fixtron.model.numbers.config import ORDERS
 from fixtron.rtl.core import plan
 from fixtron.rtl.primal import PrimalTrainer
 from support.hardware import elaborated, needs, opposed_rows, problem_for, random_rows, train_each

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fixtron.model import Dataset, configure, train
-from fixtron.model.config import ORDERS, OVERFLOWS
+from fixtron.model.numbers.config import ORDERS, OVERFLOWS
 from fixtron.rtl.core import plan
 from support.hardware import needs, opposed_rows, problem_for, random_rows, train_each
 

@@ -7,7 +7,7 @@ from amaranth.sim import Simulator
 from apytypes import APyFixed, OverflowMode, QuantizationMode
 
 from fixtron.model import configure
-from fixtron.model.config import OVERFLOWS, ROUNDINGS
+from fixtron.model.numbers.config import OVERFLOWS, ROUNDINGS
 from fixtron.rtl.mac import Mac
 
 QUANTIZATION = {

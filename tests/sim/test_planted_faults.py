@@ -7,10 +7,11 @@ import json
 
 import pytest
 
-from fixtron.rtl import arithmetic, mac
-from fixtron.rtl.arithmetic import fit, is_mistake, round_right
+from fixtron.rtl import mac
+from fixtron.rtl.blocks import arithmetic
+from fixtron.rtl.blocks.arithmetic import fit, is_mistake, round_right
+from fixtron.rtl.blocks.pipeline import wrap
 from fixtron.rtl.lookahead import LookAhead
-from fixtron.rtl.pipeline import wrap
 from fixtron.rtl.primal import PrimalTrainer
 
 FAULTS = {

@@ -4,10 +4,10 @@ import sys
 import pytest
 
 from fixtron.model import Dataset, FixtronError, load, prepare, train, train_float
-from fixtron.model.config import ROUNDINGS
-from fixtron.model.rounding import round_scaled
+from fixtron.model.numbers.config import ROUNDINGS
+from fixtron.model.numbers.rounding import round_scaled
 from fixtron.study import diagnose
-from fixtron.study.steps import lost_steps
+from fixtron.study.step_sizes import lost_steps
 
 TEXTBOOK, XOR = load("textbook"), load("xor")
 CLOSE = Dataset([[0.26], [0.3], [1]], [-1, 1, 1])

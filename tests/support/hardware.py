@@ -8,10 +8,10 @@ from amaranth import Fragment
 
 from fixtron.model import Dataset, prepare
 from fixtron.sim.checker import first_difference
-from fixtron.sim.runners import COSTS, is_present
 from fixtron.sim.simulation import observe
-from fixtron.sim.stimulus import Op, Stimulus
-from fixtron.sim.training import add_training
+from fixtron.sim.simulators.runners import COSTS, is_present
+from fixtron.sim.stimulus.commands import Op, Stimulus
+from fixtron.sim.stimulus.training import add_training
 
 
 def needs(simulator):

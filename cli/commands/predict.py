@@ -1,0 +1,33 @@
+"""`fixtron predict`."""
+
+from typing import Any
+
+import click
+
+from ... import model
+from ...model.wording import counted
+from ..options import GENERATING, READING, json_flag
+from ..output import print_facts, print_json
+from ..summary import source_facts
+
+
+@READING
+@GENERATING
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+@click.argument("data")
+@json_flag
+def predict(model_file: str, data: str, as_json: bool, **values: Any) -> None:
+    """Label the rows of DATA with a model saved by --save. DATA may come with labels or without."""
+    saved = model.load_model(model_file)
+    config = saved.perceptron.config
+    found = model.predict(saved, data, **READING.given(values), **GENERATING.given(values))
+    if as_json:
+        summary = {"predictions": found.labels, "accuracy": found.accuracy, "rows": len(found.labels)}
+        print_json(summary | {"clipped": found.clipped, "read_as": found.notes})
+        return
+    click.echo("\n".join(found.labels) + "\n")
+    facts = source_facts(data, len(found.labels), config.features, found.notes)
+    facts["classes"] = f"{saved.classes[1]} is +1, {saved.classes[0]} is -1"
+    facts["input format"] = f"{config.input_format.describe()}, {counted(found.clipped, 'value')} clipped"
+    print_facts(facts | ({} if found.accuracy is None else {"accuracy": f"{found.accuracy:.2%}"}))

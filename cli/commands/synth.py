@@ -1,0 +1,81 @@
+"""`fixtron synth`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...rtl.flow.parts import PARTS
+from ..options import CAPACITY, DATA, HARDWARE, TRAINING, Options, choice, json_flag, option
+from ..output import print_facts, print_json, progress_bar
+from ..runs import read_problem
+from ..summary import describe_core, problem_facts
+
+if TYPE_CHECKING:
+    from ...sim import Synthesis
+
+FLOW = Options(
+    choice("--part", "The FPGA. xc7 gives resource counts only.", tuple(PARTS)),
+    option(
+        "--placer-seed", "Placements differ by a few percent. [default: 1]", type=click.IntRange(1, 2**31 - 1)
+    ),
+    option("--pack/--no-pack", "ECP5: use the registers inside DSPs and block RAMs. [default: pack]"),
+    option("--check-netlist/--no-check-netlist", "Simulate the netlist against the model. [default: check]"),
+)
+NOUNS = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSPs", "brams": "block RAMs"}
+
+
+@DATA
+@TRAINING
+@CAPACITY
+@HARDWARE
+@FLOW
+@click.command()
+@click.argument("data")
+@json_flag
+def synth(data: str, as_json: bool, **values: Any) -> int:
+    """Synthesise, place and route the core for DATA with Yosys and nextpnr, and check the netlist."""
+    from ... import sim
+
+    problem = read_problem(data, values)
+    settings = HARDWARE.given(values) | FLOW.given(values)
+    with progress_bar("Yosys, netlist check, nextpnr, cycle count") as progress:
+        found = sim.synthesise(problem, progress=progress, **settings)
+    packed = found.part.family == "ecp5" and settings.get("pack", True)
+    if as_json:
+        print_json(_summary(found) | {"packed": packed})
+    else:
+        print_facts(problem_facts(problem) | _facts(found, packed))
+    if found.difference:
+        click.echo(f"fixtron: the synthesised core and the model differ at {found.difference}", err=True)
+    return 1 if found.difference else 0
+
+
+def _summary(found: "Synthesis") -> dict[str, Any]:
+    return found.counts | {
+        "part": found.part.title,
+        "lanes": found.core.lanes,
+        "lookahead": found.core.lookahead,
+        "fmax_mhz": found.timing and found.timing.fmax_mhz,
+        "critical_path": found.timing and str(found.timing),
+        "checks": found.checks,
+        "cycles": found.cycles,
+        "checks_per_second": found.checks_per_second,
+        "netlist_match": found.difference is None if found.netlist_checked else None,
+        "difference": found.difference and asdict(found.difference),
+    }
+
+
+def _facts(found: "Synthesis", packed: bool) -> dict[str, Any]:
+    facts = {"core": describe_core(found.core), "part": found.part.title}
+    for resource, count in found.counts.items():
+        most = found.part.holds.get(resource)
+        facts[NOUNS[resource]] = f"{count:,}" + (f" of {most:,}" if most else "")
+    if found.timing:
+        flow = " with registers packed into DSPs and block RAMs (--no-pack: Yosys's own netlist)" * packed
+        facts |= {"clock": f"{found.timing.fmax_mhz:.1f} MHz{flow}", "critical path": str(found.timing)}
+    if found.checks_per_second:
+        run = f"{found.checks:,} checks in {found.cycles:,} simulated cycles"
+        facts["throughput"] = f"{found.checks_per_second / 1e6:.3g} million checks a second ({run})"
+    verdict = "DIFFERS from the model" if found.difference else "matches the model on a short run"
+    return facts | {"netlist": verdict if found.netlist_checked else "not simulated"}

@@ -1,0 +1,86 @@
+"""`fixtron verilog`."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ... import model
+from ..options import CAPACITY, DATA, HARDWARE, TRAINING, Options, json_flag, option, typed
+from ..output import print_facts, print_json
+from ..summary import describe_core, format_facts, problem_facts
+
+IDENTITY = Options(
+    click.Option(
+        ["--core", "kind"],
+        help="A trainer, or the update unit with no row memory. [default: as --form]",
+        type=click.Choice(("primal", "dual", "unit"), case_sensitive=False),
+    ),
+    option("--name", "The name of the module and its files. [default: fixtron]"),
+)
+WITHOUT_DATA = ("features", "rows", "seed")
+
+
+@DATA.without("test")
+@TRAINING
+@CAPACITY
+@HARDWARE
+@IDENTITY
+@click.command()
+@click.argument("data", required=False)
+@click.option("--out", metavar="DIR", required=True, help="The folder for the bundle.")
+@click.option("--model", "model_file", metavar="MODEL", help="Start with the weights saved by --save.")
+@json_flag
+def verilog(data: str | None, out: str, model_file: str | None, as_json: bool, **values: Any) -> None:
+    """Write a Verilog core with its testbench, datasheet, C header and FuseSoC file.
+
+    Sizes and formats come from DATA or MODEL. With neither, give --features, and --rows (512) and
+    --input-format (Q8.8) where those defaults do not fit.
+    """
+    from ... import sim
+
+    saved = None if model_file is None else model.load_model(model_file)
+    options = (
+        TRAINING.given(values) | CAPACITY.given(values) | HARDWARE.given(values) | IDENTITY.given(values)
+    )
+    if data is None:
+        bundle = sim.write_bundle(saved, out, command=_command_line(), **options | _sizes(values))
+    else:
+        rows = model.load(data, like=saved, **DATA.given(values))
+        bundle = sim.write_bundle(rows, out, resume=saved, command=_command_line(), **options)
+
+    core, config = bundle.core, bundle.core.config
+    if as_json:
+        summary = {"name": core.name, "core": core.kind, "features": config.features}
+        summary |= {"capacity": core.capacity, "lanes": core.lanes, "lookahead": core.lookahead}
+        summary |= {"input_format": str(config.input_format), "weight_format": str(config.weight_format)}
+        print_json(summary | {"files": list(map(str, bundle.files))})
+        return
+    facts = problem_facts(bundle.problem) if bundle.problem else format_facts(config)
+    print_facts(facts | {"core": describe_core(core)})
+    click.echo()
+    print_facts({str(path): purpose for path, purpose in bundle.files.items()})
+
+
+def _sizes(values: dict[str, Any]) -> dict[str, Any]:
+    for name in (*DATA.given(values), *TRAINING.given(values).keys() & {"shuffle"}):
+        if name not in WITHOUT_DATA:
+            raise model.FixtronError(
+                f"--{name.replace('_', '-')} applies to DATA: name some, or leave it out"
+            )
+    return DATA.given(values)
+
+
+def _command_line() -> str:
+    """This command with its options in a fixed order, and with nothing that depends on where it ran."""
+    context = click.get_current_context()
+    words = ["fixtron", "verilog"]
+    for parameter in context.command.params:
+        value = context.params[str(parameter.name)]
+        if value is None or parameter.name in ("out", "as_json"):
+            continue
+        if parameter.name in ("data", "model_file"):
+            value = Path(value).name
+        words += typed(parameter, value)
+    return shlex.join(words)

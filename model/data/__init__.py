@@ -1,0 +1,1 @@
+"""Rows, labels and columns in memory, and the generators. Start at `dataset`."""

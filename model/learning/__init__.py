@@ -1,0 +1,1 @@
+"""The perceptron rule, and the runs and results around it. Start at `loops`."""

@@ -1,0 +1,93 @@
+"""What the primal loop works on, in the quickest number type that keeps it exact."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..numbers.jit import TINY
+from ..numbers.rounding import round_scaled
+from .monomials import largest_dot, largest_score, monomial_count, monomials
+from .problem import Problem, largest_code
+
+TINY_CHECKS = 10_000
+BLOCK_VALUES = 1 << 16
+
+
+class Operands(NamedTuple):
+    """See `loops.primal`. `dtype` is that of the weights; `is_wide` says that a score may pass 63 bits."""
+
+    x: np.ndarray
+    steps: np.ndarray
+    start: Any
+    constants: list[Any]
+    dtype: Any
+    is_wide: bool = False
+
+
+def real_operands(problem: Problem) -> Operands:
+    config, x = problem.config, problem.real_rows
+    constants = [config.rate, config.bias_rate, 1, -math.inf, math.inf]
+    return Operands(x, x, config.init or config.raw_init, constants, np.float64)
+
+
+def fixed_operands(problem: Problem) -> Operands:
+    config, codes = problem.config, problem.codes
+    gain, weights, one = config.step_scale, config.weight_format, 1 << config.bias_shift
+    bias_step = round_scaled(1, config.bias_scale, config.rounding)
+
+    largest = -config.input_format.min_code if codes.dtype == np.int16 else largest_code(codes)
+    reach = -weights.min_code + max(largest * gain.numerator, gain.denominator, bias_step)
+    score = -weights.min_code * (config.features * largest + one)
+    dtype, is_wide = _number_type(problem, max(reach, one), score, config.features)
+    if dtype is np.int64 and not is_wide and reach < 2**31 and codes.dtype == np.int16:
+        dtype = np.int32  # twice the weights to a vector register
+
+    x = codes.astype(object) if dtype is object else codes
+    steps, multiplier = (x, gain.numerator) if gain.denominator == 1 else (_rounded_steps(problem, x), 1)
+    constants = [multiplier, bias_step, one, weights.min_code, weights.max_code]
+    return Operands(x, steps, config.raw_init, constants, dtype, is_wide)
+
+
+def monomial_operands(problem: Problem) -> Operands:
+    """A kernel model as a primal one. The bias is on the constant monomial's scale, so `one` is small."""
+    config, codes, terms = problem.config, problem.codes, monomial_count(problem.config)
+    one = 1 << config.degree * config.input_format.fraction_bits
+    bias_step = (int(config.bias_scale) << config.bias_shift) // one
+
+    # The score bound is the product of two lengths, the weights' and the longest row's. A count is at most 6.
+    score = largest_score(codes, config, problem.limit)
+    length = math.isqrt(largest_dot(codes, config) ** config.degree)
+    reach = max(3 * score // length, bias_step * problem.limit, 6 * (length + 1))
+    dtype, is_wide = _number_type(problem, reach, score + bias_step * problem.limit * one, terms)
+
+    counts, columns = zip(*monomials(codes, config, dtype), strict=True)
+    x = np.stack(columns, axis=1)
+    del columns
+    constants = [config.alpha_step, bias_step, one, -reach, reach]
+    return Operands(x, x * np.array(counts, dtype), [0] * (terms + 1), constants, dtype, is_wide)
+
+
+def is_tiny(problem: Problem) -> bool:
+    """Whether Python integers finish the run sooner than Numba is loaded."""
+    return problem.codes.size <= TINY and problem.limit <= TINY_CHECKS
+
+
+def _number_type(problem: Problem, reach: int, score: int, terms: int) -> tuple[Any, bool]:
+    """`reach` bounds a weight plus a step, and `score` the sum of the sizes of a score's terms."""
+    # Past 2^114, the float estimate in `loops.wide_score` could be off by a whole turn of the low word.
+    if is_tiny(problem) or reach >= 2**62 or score * (terms + 8) >= 2**114:
+        return object, False
+    return np.int64, score >= 2**63
+
+
+def _rounded_steps(problem: Problem, x: np.ndarray) -> np.ndarray:
+    config = problem.config
+    if x.dtype == object:
+        return round_scaled(x, config.step_scale, config.rounding)
+    steps = np.empty(x.shape, x.dtype if config.max_step < 2**15 else np.int64)
+    block = max(1, BLOCK_VALUES // config.features)  # keeps the temporaries small
+    for first in range(0, len(steps), block):
+        codes = x[first : first + block].astype(np.int64)
+        steps[first : first + block] = round_scaled(codes, config.step_scale, config.rounding)
+    return steps

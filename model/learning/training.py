@@ -1,0 +1,52 @@
+"""Train the golden model, or its float64 twin."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..data.dataset import Dataset
+from .problem import Problem, prepare
+from .result import Result, Updates
+from .runs import Run, start
+
+Progress = Callable[[int, int], None]
+"""Called now and then with the work done and the most that there can be."""
+
+
+def train(
+    data: Dataset | Problem,
+    *,
+    trace: bool = False,
+    ranges: bool = True,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Result:
+    """Run the bit-exact model. `options` are those of `prepare`, such as `form` or `input_format`.
+
+    Without `ranges` the result may lack its `raw_range`, and updates are quicker.
+    """
+    return _finish(start(as_problem(data, options), logs=trace, ranges=ranges), trace, progress)
+
+
+def train_float(
+    data: Dataset | Problem, *, trace: bool = False, progress: Progress | None = None, **options: Any
+) -> Result:
+    """Run the same loop in float64 on the unquantised rows."""
+    return _finish(start(as_problem(data, options), is_float=True, logs=trace), trace, progress)
+
+
+def as_problem(data: Dataset | Problem, options: dict[str, Any]) -> Problem:
+    if not isinstance(data, Problem):
+        return prepare(data, **options)
+    if options:
+        raise TypeError(f"a Problem already has its options, so it cannot take {', '.join(options)}")
+    return data
+
+
+def _finish(run: Run, trace: bool, progress: Progress | None) -> Result:
+    slices = []
+    for updates in run:
+        if trace:
+            slices.append(updates)
+        if progress:
+            progress(run.checks, run.problem.limit)
+    return run.result(Updates.join(slices) if trace else None)

@@ -1,0 +1,1 @@
+"""The parts that the cores are made of. Start at `pipeline`, then `weights`."""

@@ -1,0 +1,1 @@
+"""What leaves Fixtron: the Verilog bundle and the synthesised netlist. Start at `bundle`."""

@@ -1,0 +1,1 @@
+"""The four simulators, their harnesses and the cache of builds. Start at `runners`."""

@@ -1,0 +1,1 @@
+"""Random cores on troublesome data, hardware against the model. Start at `verification`."""

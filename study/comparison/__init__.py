@@ -1,0 +1,1 @@
+"""Fixed point beside float, with its charts and report. Start at `grid`."""

@@ -1,0 +1,1 @@
+"""The classic studies, for teaching. Start at `catalogue`."""

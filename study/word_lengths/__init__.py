@@ -1,0 +1,1 @@
+"""The fewest bits that still learn, measured and guaranteed. Start at `sizing`."""

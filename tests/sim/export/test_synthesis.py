@@ -1,0 +1,71 @@
+"""Synthesis, place and route, and the check of the netlist, on cores small enough to be quick."""
+
+import re
+
+import pytest
+from amaranth.lib.wiring import Signature
+
+from fixtron.model import FixtronError, load, prepare
+from fixtron.rtl.bus.axi import port_list
+from fixtron.rtl.core import plan
+from fixtron.rtl.flow.parts import PARTS
+from fixtron.rtl.flow.synthesis import synthesised
+from fixtron.rtl.flow.verilog import core_verilog
+from fixtron.sim import synthesise
+from fixtron.sim.export import synthesis as netlist
+from support.hardware import needs
+
+FORMATS = {"input_format": "Q4.4", "weight_format": "Q12.4", "max_epochs": 3}
+SMALL = ["overlap", "--rows", 300, "--features", 3, "--input-format", "Q4.4", "--weight-format", "Q12.4"]
+
+
+@needs("icarus")
+@pytest.mark.parametrize("part", ["ecp5-25k", "up5k"])
+def test_a_core_is_placed_and_its_netlist_matches(fixtron, part):
+    report = fixtron("synth", *SMALL, "--max-epochs", 3, "--part", part, "--json").json
+    assert report["netlist_match"] is True
+    assert report["dsps"] == 3  # an odd count is where Yosys loses an iCE40 multiplier
+    assert min(report["luts"], report["ffs"], report["brams"], report["fmax_mhz"]) > 0
+    assert report["checks"] == 900
+    assert report["checks_per_second"] == report["fmax_mhz"] * 1e6 * 900 / report["cycles"]
+    assert " -> " in report["critical_path"]
+
+
+def test_xc7_gives_counts_alone(fixtron):
+    outcome = fixtron("synth", *SMALL, "--part", "xc7")
+    assert outcome.status == 0
+    assert re.search(r"DSPs +3\n", outcome.out)
+    assert "MHz" not in outcome.out
+
+
+@needs("icarus")
+def test_packing_moves_registers_and_a_spoilt_netlist_is_caught():
+    problem = prepare(load("overlap", rows=600, features=3), **FORMATS)
+    core, part = plan(problem.config, lanes=2), PARTS["ecp5-25k"]
+    texts, flops = [], []
+    for pack in (False, True):
+        with synthesised(core_verilog(core), core.name, Signature(port_list(core)), part, pack) as mapped:
+            texts.append(mapped.verilog())
+            flops.append(mapped.counts["ffs"])
+    plain, packed = texts
+    assert flops[1] < flops[0]
+    assert (plain.count('REG_INPUTA_CLK("CLK0")'), packed.count('REG_INPUTA_CLK("CLK0")')) == (0, 2)
+    assert "OUTREG" in packed
+    assert [netlist.netlist_difference(core, problem, part, text) for text in texts] == [None, None]
+
+    late = packed.replace('REG_OUTPUT_CLK("CLK0")', 'REG_OUTPUT_CLK("NONE")', 1)
+    assert netlist.netlist_difference(core, problem, part, late).update is not None
+
+
+def test_a_core_that_does_not_fit_names_the_resource_and_the_remedy():
+    with pytest.raises(FixtronError, match=r"needs 9 DSPs and the iCE40 UP5K has 8: use fewer --lanes"):
+        synthesise(
+            load("separable", features=9), part="up5k", lookahead=False, check_netlist=False, **FORMATS
+        )
+
+
+def test_the_netlist_check_says_what_it_needs(fixtron, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    outcome = fixtron("synth", "textbook")
+    assert outcome.status == 2
+    assert "Icarus" in outcome.err and "--no-check-netlist" in outcome.err

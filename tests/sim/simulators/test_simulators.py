@@ -1,0 +1,70 @@
+"""The four simulators play one stimulus alike."""
+
+import tracemalloc
+from functools import cache
+
+from fixtron.model import configure
+from fixtron.rtl.core import plan
+from fixtron.sim.simulation import check
+from fixtron.sim.simulators.runners import quickest
+from fixtron.sim.stimulus.commands import Op, Stimulus
+from fixtron.sim.stimulus.exercise import exercise
+from support.hardware import (
+    cycles_if_matching,
+    each_simulator,
+    needs,
+    opposed_rows,
+    problem_for,
+    random_rows,
+    train_each,
+)
+
+# Its beats and its results are wider than 64 bits, where the compiled simulators change to arrays.
+CORE = plan(configure(3, 8, "Q17.0", weight_format="Q26.0"), lanes=2, lookahead=True)
+
+
+@cache
+def exercise_cycles(simulator):
+    return cycles_if_matching(exercise(CORE, problem_for(CORE, random_rows(7, 3), max_epochs=5)), simulator)
+
+
+@each_simulator
+def test_the_exercise_passes_in_the_same_cycles_as_in_amaranth(simulator):
+    assert len(exercise_cycles(simulator)) > 5
+    assert exercise_cycles(simulator) == exercise_cycles("amaranth")
+
+
+@each_simulator
+def test_a_hang_is_reported_when_patience_runs_out(simulator):
+    stimulus = Stimulus(CORE)
+    stimulus.add(Op.PATIENCE, data=100)
+    stimulus.add(Op.RESET)
+    stimulus.add(Op.WAIT)
+    assert check(stimulus, simulator).got == "a hang at cycle 102"
+
+
+@needs("verilator")
+def test_memory_does_not_grow_with_the_cycles():
+    def peak(epochs):
+        tracemalloc.start()
+        ((result, _),) = train_each(
+            CORE, [problem_for(CORE, opposed_rows(8, 3), max_epochs=epochs)], "verilator"
+        )
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert result.updates == 8 * epochs
+        return most
+
+    peak(2000)  # builds the core, and is long enough that the model loads Numba
+    assert peak(200_000) < 1.2 * peak(25_000)
+
+
+@needs("verilator")
+def test_a_long_job_gets_the_compiled_simulator():
+    assert quickest(CORE, 10**8) == "verilator"
+
+
+def test_with_nothing_installed_amaranth_is_chosen(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CXX", raising=False)
+    assert quickest(CORE, 10**8) == "amaranth"

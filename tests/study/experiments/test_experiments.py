@@ -1,0 +1,85 @@
+from functools import cache
+
+import pytest
+
+from fixtron.model import Format, load
+from fixtron.study import run_experiments, write_experiments
+from fixtron.study.experiments import generalisation, learning_rule
+from fixtron.study.experiments.catalogue import EXPERIMENTS
+from fixtron.study.experiments.findings import history, perceptron_loss, run, state
+
+
+@cache
+def findings(name):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(generalisation, "SEEDS", 12)
+        return run_experiments(name)[name]
+
+
+def column(name, title, table=None):
+    tables = findings(name).tables
+    return [row[title] for row in tables[table or next(iter(tables))]]
+
+
+def shares(name, title):
+    return [float(text.removesuffix("%")) for text in column(name, title)]
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_each_writes_a_figure_its_tables_and_a_page(name, tmp_path):
+    written = write_experiments({name: findings(name)}, tmp_path)
+    assert written == sorted(tmp_path.iterdir())
+    assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+    assert len(list(tmp_path.glob("*.csv"))) == len(findings(name).tables)
+    assert findings(name).conclusion in (tmp_path / f"{name}.md").read_text()
+
+
+def test_dual_gives_the_textbook_tables():
+    assert [list(row.values())[1:] for row in findings("dual").tables["gram"]] == [
+        [18, 21, 6],
+        [21, 25, 7],
+        [6, 7, 2],
+    ]
+    assert (
+        column("dual", "primal row", "updates")
+        == column("dual", "dual row", "updates")
+        == [0, 2, 2, 2, 0, 2, 2]
+    )
+    assert column("dual", "alpha", "rates")[1::2] == ["(2, 0, 5)", "(6, 0, 16)", "(12, 0, 33)"]
+
+
+@pytest.mark.parametrize("numbers", ["float", "fixed"])
+def test_the_replayed_history_ends_where_the_run_does(numbers):
+    result = run(numbers, load("gaussians"), init=[10] * 3, shuffle=1, trace=True)
+    assert history(result)[-1].tolist() == state(result)
+    assert perceptron_loss(result)[0] > perceptron_loss(result)[-1] == 0
+
+
+def test_the_starts_reach_different_separators():
+    assert set(column("init", "stop")) == {"converged"}
+    assert len(set(column("init", "w, b"))) == 4
+
+
+def test_the_rare_class_pays_for_imbalance():
+    errors = shares("imbalance", "error on +1")
+    assert min(errors[-2:]) > max(errors[:2] + shares("imbalance", "error on -1"))
+
+
+def test_the_pocket_helps_in_cyclic_order():
+    pairs = list(zip(shares("inseparable", "pocket"), shares("inseparable", "last weights"), strict=True))
+    assert all(pocket > last for pocket, last in pairs[2:])
+
+
+def test_only_the_kernel_learns_xor_in_hardware():
+    assert column("gates", "stop") == ["converged"] * 3 + ["inseparable", "converged"]
+    assert column("gates", "hardware updates") == column("gates", "float updates")
+    assert findings("gates").match
+
+
+def test_the_rate_conclusion_follows_the_numbers(monkeypatch):
+    outcomes = column("rate", "narrow outcome")
+    assert list(dict.fromkeys(outcomes)) == ["step-underflow", "converged", "weight-overflow"]
+    assert len(set(column("rate", "exact updates"))) == 1
+    assert "weight-overflow" in findings("rate").conclusion
+    monkeypatch.setattr(learning_rule, "NARROW_WEIGHTS", Format(20, 3))
+    assert "weight-overflow" not in learning_rule.rate().conclusion
