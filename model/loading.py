@@ -14,14 +14,9 @@ from .data.generators import GENERATORS, generate
 from .data.labels import Labels, label_key, label_text
 from .data.rows import Rows
 from .errors import FixtronError
-from .readers.delimited import ENCODING, read_table
-from .readers.layout import read_block
-from .readers.matrices import is_libsvm, read_libsvm, read_mat, read_npz
+from .readers.choice import read_file
 from .saved import SavedModel
 from .wording import counted
-
-SAMPLE_CHARACTERS = 1 << 15
-SAMPLE_LINES = 8
 
 
 def load(
@@ -45,7 +40,7 @@ def load(
         data = _dataset_like(like, source, rows)
     if test is not None:
         # The training file has settled the columns, and they may stand elsewhere in this one.
-        shared = {key: options[key] for key in ("drop_missing", "header") if key in options}
+        shared = {key: options[key] for key in ("drop_missing", "header", "encoding") if key in options}
         data = replace(data, test=_dataset_like(data, test, read_rows(test, data, **shared)))
     return data.scaled(scale) if like is None else data.with_scaling(like.scaling)
 
@@ -58,10 +53,11 @@ def read_rows(
     drop_columns: str | Sequence[Column] = (),
     drop_missing: bool = False,
     header: bool | None = None,
+    encoding: str | None = None,
     **generator_options: Any,
 ) -> Rows:
     """The unscaled rows of a source. With `like` they have its features, and may come without labels."""
-    request = Request(label_column, drop_columns, drop_missing, header)
+    request = Request(label_column, drop_columns, drop_missing, header, encoding)
     if source in GENERATORS:
         return _generated_rows(str(source), request, like, generator_options)
     path = Path(source)
@@ -78,7 +74,7 @@ def read_rows(
         request = replace(request, trained=trained)
         from_zero = like.feature_names[0] == "x0" and not any(trained.headings)  # only libsvm names one so
     with naming(source):
-        return _read_file(path, request, from_zero)
+        return read_file(path, request, from_zero)
 
 
 @contextmanager
@@ -88,20 +84,6 @@ def naming(source: str | Path) -> Iterator[None]:
         yield
     except FixtronError as error:
         raise FixtronError(f"{source}: {error}") from None
-    except UnicodeDecodeError:
-        raise FixtronError(f"{source} is not UTF-8 text: save it as CSV in UTF-8, .npz or .mat") from None
-
-
-def _read_file(path: Path, request: Request, from_zero: bool) -> Rows:
-    if path.suffix.lower() == ".npz":
-        return read_npz(path, request)
-    if path.suffix.lower() == ".mat":
-        return read_mat(path, request)
-    with path.open(encoding=ENCODING) as file:
-        sample = read_block(file, SAMPLE_CHARACTERS, SAMPLE_LINES)
-    if not any(map(str.strip, sample)):
-        raise FixtronError("it is empty: each row needs its features and a label")
-    return read_libsvm(path, request, from_zero) if is_libsvm(sample) else read_table(path, sample, request)
 
 
 def _generated_rows(

@@ -68,6 +68,7 @@ class Request:
     drop_columns: str | Sequence[Column] = ()
     drop_missing: bool = False
     header: bool | None = None
+    encoding: str | None = None
     trained: Columns | None = None
 
     def select(self, headings: Headings) -> Selection:

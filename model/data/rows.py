@@ -16,13 +16,22 @@ DROP_HINT = "correct it, or add --drop-missing to leave out such rows"
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`notes` tell the user how the file was understood, and what in it was left out."""
+    """`notes` tell the user how the file was understood, and what in it was left out.
+
+    `places` holds each row's number in the file, from 1 and in `unit`s. Without it the rows count themselves.
+    """
 
     x: np.ndarray
     labels: Labels | None
     feature_names: tuple[str, ...]
     columns: Columns
     notes: tuple[str, ...]
+    places: np.ndarray | None = None
+    unit: str = "row"
+
+    def place(self, row: int) -> str:
+        """Where the user finds the row of this index: `line 17` of a text file, or `row 17` of a matrix."""
+        return f"{self.unit} {row + 1 if self.places is None else self.places[row]}"
 
 
 def require_size(rows: int, features: int) -> None:

@@ -1,1 +1,1 @@
-"""One reader for each kind of file. `model.loading` picks among them."""
+"""One reader for each kind of file. Start at `choice.py`, which picks among them."""

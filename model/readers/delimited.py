@@ -48,7 +48,9 @@ def read_table(path: Path, sample: list[str], request: Request) -> Rows:
         labels = Labels.merging(list(reader.spellings), label_of_row)
         may_be_header = not (layout.header_line or request.header is False or request.trained)
         _refuse_stray_label(labels, path, reader, may_be_header)
-    return Rows(x, labels, selection.feature_names, selection.columns, tuple(notes))
+    return Rows(
+        x, labels, selection.feature_names, selection.columns, tuple(notes), np.array(reader.lines), "line"
+    )
 
 
 class _Reader:
@@ -58,6 +60,7 @@ class _Reader:
         self.layout, self.selection, self.drop_missing = layout, selection, drop_missing
         self.spellings: dict[str, int] = {}
         self.dropped: list[int] = []
+        self.lines: list[int] = []
         self._width = max(layout.headings) + 1
         self._first_with: dict[str, str] = {}  # where each decimal mark was first seen
         self._commas_are_decimal = layout.delimiter == ";"
@@ -68,6 +71,7 @@ class _Reader:
         rows = 0
         for first_line, lines in self._blocks(path):
             part = self._convert_in_bulk(lines) if parts else None
+            self.lines += [n for n, line in enumerate(lines, first_line) if line.strip()] if part else []
             parts.append(part or self._convert(list(records(lines, self.layout.delimiter, first_line))))
             rows += len(parts[-1][0])
             require_size(rows, len(self.selection.features))
@@ -122,6 +126,7 @@ class _Reader:
         if not is_clean:
             return self._convert([record for record in block if self._is_complete(record)])
         self._note_decimal_marks(block, text)
+        self.lines += [record.line for record in block]
         of_row = [self.spellings.setdefault(cell, len(self.spellings)) for cell in labels]
         return x, np.array(of_row, np.int32)
 

@@ -163,4 +163,5 @@ def _from_arrays(
     if gaps.any():
         x, y = x[~gaps], None if y is None else y[~gaps]
     labels = None if y is None else Labels.of_array(y)
-    return Rows(x, labels, numbered_names(len(kept), first), Columns.plain(width, kept), notes)
+    names = numbered_names(len(kept), first)
+    return Rows(x, labels, names, Columns.plain(width, kept), notes, places[~gaps], unit)
