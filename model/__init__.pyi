@@ -1,6 +1,7 @@
 from .data.dataset import Dataset
 from .data.scaling import Scaling
 from .errors import FixtronError
+from .learning.online import learn_online
 from .learning.perceptron import Perceptron
 from .learning.problem import Problem, prepare
 from .learning.result import Result
@@ -9,6 +10,7 @@ from .loading import load
 from .numbers.config import Config
 from .numbers.defaults import configure
 from .numbers.formats import Format
+from .numbers.options import RuleOptions, TrainingOptions
 from .prediction import predict
 from .saved import SavedModel, load_model
 
@@ -20,9 +22,12 @@ __all__ = [
     "Perceptron",
     "Problem",
     "Result",
+    "RuleOptions",
     "SavedModel",
     "Scaling",
+    "TrainingOptions",
     "configure",
+    "learn_online",
     "load",
     "load_model",
     "predict",

@@ -31,7 +31,7 @@ class SavedModel:
     """The fields after `perceptron` are those of the `Dataset` that it was trained on."""
 
     perceptron: Perceptron
-    classes: tuple[str, str]
+    classes: tuple[str, ...]
     feature_names: tuple[str, ...]
     scaling: Scaling | None = None
     against_rest: bool = False

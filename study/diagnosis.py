@@ -10,7 +10,8 @@ import numpy as np
 
 from ..model import Config, FixtronError, Format, Problem, Result
 from ..model.learning.runs import start
-from ..model.numbers.config import MAX_EPOCHS, weight_bound
+from ..model.numbers.bounds import weight_bound
+from ..model.numbers.config import MAX_EPOCHS
 from ..model.numbers.formats import fraction_bits
 from .separability import Undecided, find_separator
 from .step_sizes import loses_bias_step, lost_steps, rounds_steps

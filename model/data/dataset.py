@@ -1,4 +1,4 @@
-"""Rows of real numbers with one of two labels each."""
+"""Rows of real numbers with a label each."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 
 from ..errors import FixtronError
+from ..numbers.config import MAX_CLASSES, require_count
 from .columns import Columns, numbered_names
 from .scaling import Scaling
+
+SIGNS = ("-1", "+1")
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """`x` is rows by features, `y` is -1 or +1, and `classes` names those two in the user's words.
+    With more than two classes, `y` is each row's index into `classes`.
 
     With a `scaling`, `x` is already scaled and `raw_x` is what it was before. `test` is held-out rows with
     the same features, classes and scaling. With `against_rest`, -1 stands for every label but the positive
@@ -21,7 +25,7 @@ class Dataset:
 
     x: np.ndarray
     y: np.ndarray
-    classes: tuple[str, str] = ("-1", "+1")
+    classes: tuple[str, ...] = SIGNS
     name: str = "data"
     feature_names: tuple[str, ...] = ()
     scaling: Scaling | None = None
@@ -35,10 +39,13 @@ class Dataset:
         x, y = np.asarray(self.x), np.asarray(self.y)
         if x.ndim != 2 or y.shape != x.shape[:1] or not x.size:
             raise FixtronError(f"x must be rows by features, with one y a row, not {x.shape} and {y.shape}")
-        if y.dtype.kind not in "iuf" or (np.abs(y) != 1).any():
-            raise FixtronError("y must hold only -1 and +1")
+        if self.classes == SIGNS and not _are_signs(y) and _are_numbered(y, count := len(np.unique(y))):
+            object.__setattr__(self, "classes", tuple(map(str, range(count))))
+        count = require_count("the class count", len(self.classes), MAX_CLASSES, least=2)
+        if not (_are_signs(y) if count == 2 else _are_numbered(y, count)):
+            raise FixtronError("y must hold only -1 and +1, or for more classes their numbers from 0")
         object.__setattr__(self, "x", np.ascontiguousarray(x, np.float64))
-        object.__setattr__(self, "y", np.ascontiguousarray(y, np.int8))
+        object.__setattr__(self, "y", np.ascontiguousarray(y, np.int8 if count == 2 else np.int16))
         if len(self.feature_names) != self.features:
             object.__setattr__(self, "feature_names", numbered_names(self.features))
 
@@ -49,6 +56,19 @@ class Dataset:
     @property
     def features(self) -> int:
         return int(self.x.shape[1])
+
+    @property
+    def class_counts(self) -> list[int]:
+        """The rows of each of `classes`."""
+        return list(
+            np.bincount(class_numbers(self.y, len(self.classes)), minlength=len(self.classes)).tolist()
+        )
+
+    def of_class(self, number: int) -> "Dataset":
+        """One of several classes against the rest, as `--positive` gives it."""
+        name, test = self.classes[number], self.test and self.test.of_class(number)
+        y = signs_for(self.y, number)
+        return replace(self, y=y, classes=(f"not {name}", name), against_rest=True, test=test)
 
     @property
     def unscaled(self) -> "Dataset":
@@ -71,3 +91,23 @@ class Dataset:
         """The rows at these indices, in that order."""
         raw_x = None if self.raw_x is None else self.raw_x[rows]
         return replace(self, x=self.x[rows], y=self.y[rows], raw_x=raw_x)
+
+
+def class_numbers(y: np.ndarray, classes: int) -> np.ndarray:
+    """Each label's index into `Dataset.classes`."""
+    return (y > 0).view(np.int8) if classes == 2 else y
+
+
+def signs_for(y: np.ndarray, number: int | np.ndarray) -> np.ndarray:
+    """+1 for the rows of this class, and -1 for the rest."""
+    return np.asarray((y == number).view(np.int8) * 2 - 1)
+
+
+def _are_signs(y: np.ndarray) -> bool:
+    return y.dtype.kind in "iuf" and bool((np.abs(y) == 1).all())
+
+
+def _are_numbered(y: np.ndarray, classes: int) -> bool:
+    if classes <= 2 or y.dtype.kind not in "iuf":
+        return False
+    return bool(y.min() >= 0 and y.max() < classes and (y.dtype.kind != "f" or not (y % 1).any()))

@@ -72,7 +72,7 @@ class Labels:
         index = keys.index(key)
         return names[1 - index] if len(names) == 2 else f"not {names[index]}", names[index]
 
-    def signs(self, classes: tuple[str, str], against_rest: bool) -> np.ndarray:
+    def signs(self, classes: tuple[str, ...], against_rest: bool) -> np.ndarray:
         """-1 or +1 for each row. With `against_rest`, any label but the positive one is negative."""
         sign_of = {label_key(classes[0]): -1, label_key(classes[1]): 1}
         # Numbers where the classes are words, or the reverse, are the wrong column and not "the rest".

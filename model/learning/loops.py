@@ -3,6 +3,8 @@
 Each runs three ways from this one source: compiled on machine integers, compiled on float64, and
 uncompiled on Python integers when a value is too large for those. A call runs a bounded slice of training
 and leaves its place in `state`, so that the caller can show progress and hear Ctrl-C.
+
+A mistake is a row with `y * score <= margin`. The textbook's margin is 0. Several classes are several runs.
 """
 
 from typing import Any
@@ -34,20 +36,23 @@ def primal(
     w: np.ndarray,
     pocket: np.ndarray,
     constants: np.ndarray,
+    margin: Any,
     wrap: bool,
-    wide: bool | None,
+    wide: np.ndarray | None,
     order: int,
     state: np.ndarray,
     last_check: int,
     extremes: np.ndarray | None,
     log: np.ndarray,
     logged_scores: np.ndarray,
+    seen: np.ndarray | None,
 ) -> None:
     """Train `w`, whose last entry is the bias, until converged or `last_check`.
 
     A mistake on row i adds `y[i] * gain * steps[i]`. `pocket` and `log` are empty when they are not wanted.
-    Numba compiles out what a None guards: `wide` unless a score can pass 63 bits, and `extremes` where no
-    weight can overflow and nobody asks how far the weights went.
+    Numba compiles out what a None guards: `extremes` where no weight can overflow and nobody asks how far
+    the weights went, `seen` unless every row's score is wanted, and `wide` unless a score can pass 63 bits.
+    Then it holds the margin and its negative, each as the two words that `wide_score` gives.
     """
     features = x.shape[1]
     gain, bias_step, one, low, high = constants[0], constants[1], constants[2], constants[3], constants[4]
@@ -62,10 +67,13 @@ def primal(
                 score = w[features] * one
                 for j in range(features):
                     score += w[j] * x[row, j]
-                mistake = y[row] * score <= 0
+                mistake = y[row] * score <= margin
             else:
                 high_word, score = wide_score(x[row], w, one)
-                mistake = y[row] * (high_word * 2.0**64 + score) <= 0
+                words = (high_word, score)
+                mistake = words <= (wide[0], wide[1]) if y[row] > 0 else words >= (wide[2], wide[3])
+            if seen is not None:
+                seen[row, 0], seen[row, 1] = high_word, score
             if mistake:
                 break
         check += row - first
@@ -147,12 +155,12 @@ def dual(
 
     `scores` caches every row's score, so a check is a look-up and a mistake adds one row of the kernel.
     """
-    rate, bias_step, offset = constants[0], constants[1], constants[2:]
+    rate, bias_step, margin, offset = constants[0], constants[1], constants[2], constants[3:]
     row, check, logged = state[ROW], state[CHECKS], 0
     dirty, restarts, converged = state[DIRTY] != 0, state[RESTARTS] != 0, False
 
     while check < last_check and logged < most_updates and not converged:
-        mistake = y[row] * scores[row] <= 0
+        mistake = y[row] * scores[row] <= margin
         if mistake:
             log[0, logged], log[1, logged], logged_scores[logged] = check, row, scores[row]
             logged += 1

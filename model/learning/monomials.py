@@ -15,16 +15,18 @@ import numpy as np
 from ..numbers.config import Config
 
 
-def monomial_count(config: Config) -> int:
-    return math.comb(config.features + config.degree, config.degree)
+def monomial_count(features: int, degree: int) -> int:
+    return math.comb(features + degree, degree)
 
 
-def monomials(codes: np.ndarray, config: Config, dtype: Any) -> Iterator[tuple[int, np.ndarray]]:
-    """For each monomial, how often it occurs in the kernel, and its code for every row."""
-    one = np.full(len(codes), 1 << config.input_format.fraction_bits, dtype)
-    columns = [*codes.T.astype(dtype, order="C"), one]
-    for factors in combinations_with_replacement(range(len(columns)), config.degree):
-        count = math.factorial(config.degree) // math.prod(map(math.factorial, Counter(factors).values()))
+def monomials(x: np.ndarray, one: Any, degree: int, dtype: Any) -> Iterator[tuple[int, np.ndarray]]:
+    """For each monomial, how often it occurs in the kernel, and its value for every row.
+
+    `one` is 1 on the scale of `x`. The constant monomial comes last.
+    """
+    columns = [*x.T.astype(dtype, order="C"), np.full(len(x), one, dtype)]
+    for factors in combinations_with_replacement(range(len(columns)), degree):
+        count = math.factorial(degree) // math.prod(map(math.factorial, Counter(factors).values()))
         yield count, math.prod((columns[j] for j in factors[1:]), start=columns[factors[0]])
 
 
@@ -33,10 +35,13 @@ def kernel_offset(config: Config) -> int:
     return 0 if config.degree == 1 else 4**config.input_format.fraction_bits
 
 
-def largest_dot(codes: np.ndarray, config: Config) -> int:
+def squared_lengths(codes: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("ij,ij->i", codes, codes, dtype=np.float64))
+
+
+def largest_dot(codes: np.ndarray, offset: int) -> int:
     """A bound on the code of x.x' plus the offset, and on its partial sums, for any two of these rows."""
-    squares = np.einsum("ij,ij->i", codes, codes, dtype=np.float64)
-    return math.ceil(squares.max(initial=0) * 1.001) + kernel_offset(config)  # the margin covers float error
+    return math.ceil(squared_lengths(codes).max(initial=0) * 1.001) + offset  # 1.001 covers float error
 
 
 def largest_score(codes: np.ndarray, config: Config, updates: int) -> int:
@@ -44,5 +49,7 @@ def largest_score(codes: np.ndarray, config: Config, updates: int) -> int:
 
     As `weight_bound` shows, the length of the weights grows only with the square root of the updates.
     """
-    update = config.alpha_step * largest_dot(codes, config) ** config.degree
-    return (math.isqrt(updates) + 2) * (update + (int(config.bias_scale) << config.bias_shift))
+    kernel: int = largest_dot(codes, kernel_offset(config)) ** config.degree
+    update = config.alpha_step * kernel + (int(config.bias_scale) << config.bias_shift)
+    growth = math.isqrt(update * (update + 2 * config.raw_margin) - 1) + 1
+    return min((math.isqrt(updates) + 2) * growth, (updates + 2) * update)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..numbers.jit import TINY
 from ..numbers.rounding import round_scaled
-from .monomials import largest_dot, largest_score, monomial_count, monomials
+from .monomials import kernel_offset, largest_dot, largest_score, monomial_count, monomials
 from .problem import Problem, largest_code
 
 TINY_CHECKS = 10_000
@@ -21,14 +21,19 @@ class Operands(NamedTuple):
     steps: np.ndarray
     start: Any
     constants: list[Any]
+    margin: Any
     dtype: Any
-    is_wide: bool = False
+    wide: np.ndarray | None = None
+
+    @property
+    def is_wide(self) -> bool:
+        return self.wide is not None
 
 
 def real_operands(problem: Problem) -> Operands:
     config, x = problem.config, problem.real_rows
     constants = [config.rate, config.bias_rate, 1, -math.inf, math.inf]
-    return Operands(x, x, config.init or config.raw_init, constants, np.float64)
+    return Operands(x, x, config.init or config.raw_init, constants, float(config.update_margin), np.float64)
 
 
 def fixed_operands(problem: Problem) -> Operands:
@@ -46,31 +51,36 @@ def fixed_operands(problem: Problem) -> Operands:
     x = codes.astype(object) if dtype is object else codes
     steps, multiplier = (x, gain.numerator) if gain.denominator == 1 else (_rounded_steps(problem, x), 1)
     constants = [multiplier, bias_step, one, weights.min_code, weights.max_code]
-    return Operands(x, steps, config.raw_init, constants, dtype, is_wide)
+    margin, wide = _margin(min(config.raw_margin, score), is_wide)
+    return Operands(x, steps, config.raw_init, constants, margin, dtype, wide)
 
 
 def monomial_operands(problem: Problem) -> Operands:
     """A kernel model as a primal one. The bias is on the constant monomial's scale, so `one` is small."""
-    config, codes, terms = problem.config, problem.codes, monomial_count(problem.config)
+    config, codes = problem.config, problem.codes
+    terms = monomial_count(config.features, config.degree)
     one = 1 << config.degree * config.input_format.fraction_bits
     bias_step = (int(config.bias_scale) << config.bias_shift) // one
 
     # The score bound is the product of two lengths, the weights' and the longest row's. A count is at most 6.
     score = largest_score(codes, config, problem.limit)
-    length = math.isqrt(largest_dot(codes, config) ** config.degree)
+    length = math.isqrt(largest_dot(codes, kernel_offset(config)) ** config.degree)
     reach = max(3 * score // length, bias_step * problem.limit, 6 * (length + 1))
     dtype, is_wide = _number_type(problem, reach, score + bias_step * problem.limit * one, terms)
 
-    counts, columns = zip(*monomials(codes, config, dtype), strict=True)
+    unit = 1 << config.input_format.fraction_bits
+    counts, columns = zip(*monomials(codes, unit, config.degree, dtype), strict=True)
     x = np.stack(columns, axis=1)
     del columns
     constants = [config.alpha_step, bias_step, one, -reach, reach]
-    return Operands(x, x * np.array(counts, dtype), [0] * (terms + 1), constants, dtype, is_wide)
+    margin, wide = _margin(min(config.raw_margin, score), is_wide)
+    start = [0] * (terms + 1) * config.planes
+    return Operands(x, x * np.array(counts, dtype), start, constants, margin, dtype, wide)
 
 
 def is_tiny(problem: Problem) -> bool:
     """Whether Python integers finish the run sooner than Numba is loaded."""
-    return problem.codes.size <= TINY and problem.limit <= TINY_CHECKS
+    return problem.codes.size <= TINY and problem.limit * problem.config.planes <= TINY_CHECKS
 
 
 def _number_type(problem: Problem, reach: int, score: int, terms: int) -> tuple[Any, bool]:
@@ -79,6 +89,14 @@ def _number_type(problem: Problem, reach: int, score: int, terms: int) -> tuple[
     if is_tiny(problem) or reach >= 2**62 or score * (terms + 8) >= 2**114:
         return object, False
     return np.int64, score >= 2**63
+
+
+def _margin(code: int, is_wide: bool) -> tuple[int, np.ndarray | None]:
+    """The `margin` and the `wide` of `loops.primal`."""
+    if not is_wide:
+        return code, None
+    words = [divmod(edge + 2**63, 2**64) for edge in (code, -code)]
+    return 0, np.array([(high, low - 2**63) for high, low in words], np.int64).ravel()
 
 
 def _rounded_steps(problem: Problem, x: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A trained perceptron: what predicts, and what is saved."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -9,9 +10,10 @@ import numpy as np
 from ..errors import FixtronError
 from ..numbers.config import Config
 from ..numbers.jit import TINY, compiled
-from ..numbers.quantising import quantise
+from ..numbers.quantising import later_fraction_bits, quantise, unclipped_codes
 from . import loops
-from .monomials import kernel_offset, largest_dot, monomial_count, monomials
+from .monomials import largest_dot, monomial_count, monomials
+from .planes import each_plane, flattened
 from .problem import largest_code
 
 
@@ -19,8 +21,10 @@ from .problem import largest_code
 class Perceptron:
     """Weights and bias as codes of the weight format. A kernel model (degree 2 or 3) has no weights:
     it has `support`, the codes of the rows with an alpha, and `signed_alpha`, the codes of alpha * y.
+    With more than two classes, the weights, the bias and `signed_alpha` have a first axis for the class.
 
-    With `is_float` it is the float64 twin, and every code here is a real value instead.
+    With `is_float` it is the float64 twin, and every code here is a real value instead. Without
+    `input_format_named`, that format is a fact about the training rows, and binds no others.
     """
 
     config: Config
@@ -29,57 +33,57 @@ class Perceptron:
     support: np.ndarray | None = None
     signed_alpha: tuple[Any, ...] = ()
     is_float: bool = False
+    input_format_named: bool = True
 
     @property
-    def weights(self) -> list[float] | None:
+    def weights(self) -> list[Any] | None:
         """The real weights, or None for a kernel model."""
-        return [self._real(code) for code in self.raw_weights] if self.support is None else None
+        return self._real(self.raw_weights) if self.support is None else None
 
     @property
-    def bias(self) -> float:
+    def bias(self) -> Any:
         return self._real(self.raw_bias)
 
     @property
+    def raw_values(self) -> tuple[Any, ...]:
+        """The codes of each plane in turn: its weights, and then its bias."""
+        return flattened(self.config, self.raw_weights, self.raw_bias)
+
+    @property
     def exact_values(self) -> tuple[Fraction, ...]:
-        """The weights and then the bias, as `init` takes them."""
+        """The real values of `raw_values`, as `init` takes them."""
         one = 1 << self.config.weight_format.fraction_bits
-        return tuple(Fraction(code, one) for code in (*self.raw_weights, self.raw_bias))
+        return tuple(Fraction(code, one) for code in self.raw_values)
 
-    def _real(self, code: Any) -> float:
-        return float(code) if self.is_float else self.config.weight_format.value(code)
+    def _real(self, codes: Any) -> Any:
+        if isinstance(codes, tuple):
+            return [self._real(code) for code in codes]
+        return float(codes) if self.is_float else self.config.weight_format.value(codes)
 
-    def raw_scores(self, codes: np.ndarray) -> np.ndarray:
-        """The exact score code of each row of input codes."""
-        bias = self.raw_bias if self.is_float else self.raw_bias << self.config.bias_shift
-        if self.support is not None:
-            return self._kernel_scores(codes, self.support, bias)
-        bound = 0 if self.is_float else sum(map(abs, self.raw_weights)) * largest_code(codes) + abs(bias)
-        dtype: Any = object if codes.size <= TINY and not self.is_float else self._dtype(bound)
-        weights, scores = np.array(self.raw_weights, dtype), np.empty(len(codes), dtype)
-        if dtype is object:
-            loops.linear_scores(codes.astype(object), weights, bias, scores)
-        else:
-            compiled(loops.linear_scores)(codes, weights, dtype(bias), scores)
-        return scores
+    def scores(self, x: Any) -> np.ndarray:
+        """The real score of each row of real inputs, with a column for each class if there are several."""
+        raw, bits = self._scored(x)
+        if raw.dtype == object:
+            return np.vectorize(_nearest_float, otypes=[float])(raw, 1 << bits)
+        return np.ldexp(raw.astype(np.float64), -bits)
 
-    def _kernel_scores(self, codes: np.ndarray, support: np.ndarray, bias: Any) -> np.ndarray:
-        config = self.config
-        dot = 0 if self.is_float else max(largest_dot(codes, config), largest_dot(support, config))
-        dtype = self._dtype((sum(map(abs, self.signed_alpha)) + 1) * dot**config.degree + abs(bias))
-        scores, alpha = np.full(len(codes), bias, dtype), np.array(self.signed_alpha, dtype)
-        if not self.is_float and monomial_count(config) < len(support):
-            pairs = zip(monomials(codes, config, dtype), monomials(support, config, dtype), strict=True)
-            for (count, of_rows), (_, of_support) in pairs:
-                scores += count * (alpha @ of_support) * of_rows
-            return scores
-        columns = codes.T.astype(self._dtype(dot), order="C")
-        offset = np.array([1 if self.is_float else kernel_offset(config)], dtype)
-        for weight, point in zip(alpha, support.astype(columns.dtype), strict=True):
-            scores += weight * loops.kernel_row(columns, point, offset, config.degree)
-        return scores
+    def predict(self, x: Any) -> np.ndarray:
+        """The label of each row of real inputs, in the form of `Dataset.y`."""
+        return self.labels(self._scored(x)[0])
 
-    def _dtype(self, bound: Any) -> Any:
-        return np.float64 if self.is_float else np.int64 if bound < 2**63 else object
+    def accuracy(self, x: Any, y: np.ndarray) -> float:
+        return float(np.mean(self.predict(x) == y))
+
+    def clipped(self, x: Any) -> int:
+        """How many of these values `scores` and `predict` clip."""
+        if self.is_float or not self.input_format_named:
+            return 0
+        return quantise(self.as_rows(x), self.config.input_format)[1]
+
+    @staticmethod
+    def labels(scores: np.ndarray) -> np.ndarray:
+        """+1 where the score is zero or more, else -1. Of several classes, the first with the top score."""
+        return np.where(scores >= 0, 1, -1) if scores.ndim == 1 else np.asarray(scores.argmax(axis=1))
 
     def as_rows(self, x: Any) -> np.ndarray:
         x = np.ascontiguousarray(x, np.float64)
@@ -89,17 +93,81 @@ class Perceptron:
             )
         return x
 
-    def scores(self, x: Any) -> np.ndarray:
-        """The real score of each row of real inputs, quantised as in training."""
-        x = self.as_rows(x)
+    def _scored(self, x: Any) -> tuple[np.ndarray, int]:
+        """The exact score codes of real rows, and their fraction bits."""
+        x, inputs, bits = self.as_rows(x), self.config.input_format, self.config.score_format.fraction_bits
         if self.is_float:
-            return self.raw_scores(x)
-        raw = self.raw_scores(quantise(x, self.config.input_format)[0])
-        return np.ldexp(raw.astype(np.float64), -self.config.score_format.fraction_bits)
+            return self.raw_scores(x), 0
+        if self.input_format_named:
+            return self.raw_scores(quantise(x, inputs)[0]), bits
+        finer = later_fraction_bits(inputs) - inputs.fraction_bits
+        codes = unclipped_codes(x, inputs.fraction_bits + finer)
+        return self.raw_scores(codes, finer), bits + self._score_shift(finer)
 
-    def predict(self, x: Any) -> np.ndarray:
-        """+1 where the score is zero or more, else -1."""
-        return np.where(self.scores(x) >= 0, 1, -1)
+    def _score_shift(self, finer: int) -> int:
+        return finer if self.support is None else 2 * self.config.degree * finer
 
-    def accuracy(self, x: Any, y: np.ndarray) -> float:
-        return float(np.mean(self.predict(x) == y))
+    def raw_scores(self, codes: np.ndarray, finer: int = 0) -> np.ndarray:
+        """The exact score code of each row of input codes, with a column for each class if there are several.
+
+        The codes have `finer` more fraction bits than the input format.
+        """
+        config, biases = self.config, each_plane(self.config, self.raw_bias)
+        if not self.is_float:
+            biases = tuple(bias << config.bias_shift + self._score_shift(finer) for bias in biases)
+        if self.support is None:
+            scores = self._linear_scores(codes, biases)
+        else:
+            support = self.support.astype(np.int64) << finer if finer else self.support
+            one = 1 if self.is_float else 1 << config.input_format.fraction_bits + finer
+            scores = self._kernel_scores(codes, support, one, biases)
+        return scores.T if config.planes > 1 else scores[0]
+
+    def _linear_scores(self, codes: np.ndarray, biases: tuple[Any, ...]) -> np.ndarray:
+        planes = each_plane(self.config, self.raw_weights)
+        dtype: Any = np.float64 if self.is_float else object
+        if not self.is_float and codes.size > TINY and codes.dtype != object:
+            dtype = _integers(_largest_sum(planes) * largest_code(codes) + max(map(abs, biases)))
+        loop = loops.linear_scores if dtype is object else compiled(loops.linear_scores)
+        codes = codes.astype(object) if dtype is object else codes
+        scores = np.empty((len(planes), len(codes)), dtype)
+        for weights, bias, out in zip(np.array(planes, dtype), np.array(biases, dtype), scores, strict=True):
+            loop(codes, weights, bias, out)
+        return scores
+
+    def _kernel_scores(
+        self, codes: np.ndarray, support: np.ndarray, one: int, biases: tuple[Any, ...]
+    ) -> np.ndarray:
+        degree, planes = self.config.degree, each_plane(self.config, self.signed_alpha)
+        dot_type: Any = np.float64 if self.is_float else object
+        dtype = dot_type
+        if not self.is_float and codes.dtype != object:
+            dot = max(largest_dot(codes, one * one), largest_dot(support, one * one))
+            dot_type = _integers(dot)
+            dtype = _integers((_largest_sum(planes) + 1) * dot**degree + max(map(abs, biases)))
+        alpha = np.array(planes, dtype)
+        scores = np.array(biases, dtype)[:, None].repeat(len(codes), axis=1)
+        if not self.is_float and monomial_count(self.config.features, degree) < len(support):
+            of_each = (monomials(rows, one, degree, dtype) for rows in (codes, support))
+            for (count, of_rows), (_, of_support) in zip(*of_each, strict=True):
+                scores += np.outer(count * (alpha @ of_support), of_rows)
+            return scores
+        columns, offset = codes.T.astype(dot_type, order="C"), np.array([one * one], dtype)
+        for weights, point in zip(alpha.T, support.astype(dot_type), strict=True):
+            scores += np.outer(weights, loops.kernel_row(columns, point, offset, degree))
+        return scores
+
+
+def _integers(bound: int) -> Any:
+    return np.int64 if bound < 2**63 else object
+
+
+def _largest_sum(planes: tuple[Any, ...]) -> int:
+    return int(max(sum(map(abs, plane)) for plane in planes))
+
+
+def _nearest_float(code: int, one: int) -> float:
+    try:
+        return int(code) / one
+    except OverflowError:
+        return math.inf if code > 0 else -math.inf

@@ -7,26 +7,40 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .accuracy import class_accuracy, confusion, share_right
 from .perceptron import Perceptron
+from .planes import each_plane, flattened, from_planes, listed, weights_and_bias
 from .problem import Problem
 
 
 class Updates(NamedTuple):
-    """Consecutive updates: the check that each was, its row in training order, and the score code."""
+    """Consecutive updates: the check that each was, its row in training order, the score code, and the
+    class whose weights it changed (0 where there are only two).
+    """
 
     checks: np.ndarray
     rows: np.ndarray
     scores: np.ndarray
+    classes: np.ndarray
 
     @classmethod
     def join(cls, parts: Sequence["Updates"]) -> "Updates":
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+    @classmethod
+    def merge(cls, parts: Sequence["Updates"]) -> "Updates":
+        """In the order of the checks, and at one check in the order given."""
+        joined = cls.join(parts)
+        order = np.argsort(joined.checks, kind="stable")
+        return cls(*(column[order] for column in joined))
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
     """`raw_alpha` is in training order. `raw_range` is the least and most that any weight or the bias
     reached, before overflow. With `is_float` this is the float64 twin, and its codes are real values.
+
+    With more than two classes, weights, bias and alpha have a first axis for the class.
     """
 
     problem: Problem
@@ -41,30 +55,62 @@ class Result:
     trace: Updates | None = None
     is_float: bool = False
 
+    @classmethod
+    def of_values(
+        cls,
+        problem: Problem,
+        stop: str,
+        checks: int,
+        updates: int,
+        overflows: int,
+        values: Sequence[Any],
+        **rest: Any,
+    ) -> "Result":
+        """The result whose `raw_values` are `values`. `rest` are the fields after `raw_bias`."""
+        return cls(
+            problem, stop, checks, updates, overflows, *weights_and_bias(problem.config, values), **rest
+        )
+
+    @property
+    def raw_values(self) -> tuple[Any, ...]:
+        """The codes of each plane in turn: its weights, and then its bias."""
+        return flattened(self.problem.config, self.raw_weights, self.raw_bias)
+
     @cached_property
     def model(self) -> Perceptron:
         problem, config = self.problem, self.problem.config
-        if config.degree == 1:
-            return Perceptron(config, self.raw_weights, self.raw_bias, is_float=self.is_float)
-        rows = np.flatnonzero(self.raw_alpha)
-        support = problem.data.x[problem.data_rows(rows)] if self.is_float else problem.codes[rows]
-        signed_alpha = tuple(self.raw_alpha[row] * int(problem.y[row]) for row in rows)
-        return Perceptron(config, (), self.raw_bias, support, signed_alpha, self.is_float)
+        support, signed_alpha = None, ()
+        if config.degree > 1:
+            alpha = np.array(each_plane(config, self.raw_alpha), object)
+            rows = np.flatnonzero((alpha != 0).any(axis=0))
+            support = problem.data.x[problem.data_rows(rows)] if self.is_float else problem.codes[rows]
+            signed = alpha[:, rows] * problem.signs[:, rows].astype(object)
+            signed_alpha = from_planes(config, [tuple(plane) for plane in signed])
+        return Perceptron(
+            config,
+            self.raw_weights,
+            self.raw_bias,
+            support,
+            signed_alpha,
+            self.is_float,
+            problem.input_format_named,
+        )
 
     @property
-    def weights(self) -> list[float] | None:
+    def weights(self) -> list[Any] | None:
         return self.model.weights
 
     @property
-    def bias(self) -> float:
+    def bias(self) -> Any:
         return self.model.bias
 
     @property
-    def alpha(self) -> list[float]:
+    def alpha(self) -> list[Any]:
         """The dual form's alpha for each row, in the data's own order."""
         unit = 1 if self.is_float else 1 << self.problem.config.alpha_format.fraction_bits
-        alpha = np.zeros(len(self.raw_alpha))
-        alpha[self.problem.data_rows(np.arange(len(alpha)))] = [code / unit for code in self.raw_alpha]
+        in_training_order = np.array(self.raw_alpha, object) / unit
+        alpha = np.zeros(in_training_order.shape)
+        alpha[..., self.problem.data_rows(np.arange(alpha.shape[-1]))] = in_training_order
         return list(alpha.tolist())
 
     @property
@@ -73,17 +119,32 @@ class Result:
         return None if self.trace is None else self.problem.data_rows(self.trace.rows).tolist()
 
     @cached_property
-    def accuracy(self) -> float:
-        """The share of the training rows that the final state predicts rightly."""
-        if self.is_float:
-            return self.model.accuracy(self.problem.data.x, self.problem.data.y)
-        return float(np.mean((self.model.raw_scores(self.problem.codes) >= 0) == (self.problem.y > 0)))
+    def confusion(self) -> np.ndarray:
+        """The count of training rows of each class (first axis) that are predicted as each class."""
+        problem = self.problem
+        scores = self.model.raw_scores(problem.real_rows if self.is_float else problem.codes)
+        return confusion(problem.y, self.model.labels(scores), problem.config.classes)
 
     @cached_property
-    def test_accuracy(self) -> float | None:
+    def test_confusion(self) -> np.ndarray | None:
         """The same for the held-out rows, if the data has any."""
         test = self.problem.data.test
-        return None if test is None else self.model.accuracy(test.x, test.y)
+        return None if test is None else confusion(test.y, self.model.predict(test.x), len(test.classes))
+
+    @property
+    def accuracy(self) -> float:
+        """The share of the training rows that the final state predicts rightly."""
+        return share_right(self.confusion)
+
+    @property
+    def test_accuracy(self) -> float | None:
+        return None if self.test_confusion is None else share_right(self.test_confusion)
+
+    @property
+    def test_clipped(self) -> int:
+        """The held-out values that a named input format clips."""
+        test = self.problem.data.test
+        return 0 if test is None else self.model.clipped(test.x)
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -98,25 +159,33 @@ class Result:
             "accuracy": self.accuracy,
             "rows": data.rows,
             "features": data.features,
-            "classes": dict(zip(("negative", "positive"), data.classes, strict=True)),
+            "classes": dict(zip(("negative", "positive"), data.classes, strict=False)),
+            "update_margin": float(config.update_margin),
         }
+        if config.planes > 1:
+            summary |= {"classes": list(data.classes), "class_accuracy": class_accuracy(self.confusion)}
         if data.notes:
             summary["read_as"] = list(data.notes)
         if data.scaling:
             summary["scaling"] = asdict(data.scaling)
         if data.test:
             summary |= {"test_accuracy": self.test_accuracy, "test_rows": data.test.rows}
+        if self.test_confusion is not None and config.planes > 1:
+            summary["test_class_accuracy"] = class_accuracy(self.test_confusion)
         if not self.is_float:
             summary |= {"input_format": str(config.input_format), "clipped": self.problem.clipped}
+            summary |= {"test_clipped": self.test_clipped} if data.test else {}
+            summary |= {"init_rounded_to_zero": config.init_rounded_to_zero} if config.init else {}
         if config.form == "dual":
             summary["alpha"] = self.alpha
         elif not self.is_float:
             summary |= {
                 "weight_format": str(config.weight_format),
-                "raw_weights": list(self.raw_weights),
-                "raw_bias": self.raw_bias,
+                "raw_weights": listed(self.raw_weights),
+                "raw_bias": listed(self.raw_bias),
                 "overflows": self.overflows,
             }
         if self.trace is not None:
             summary["mistakes"] = self.mistakes
+            summary |= {"mistake_classes": self.trace.classes.tolist()} if config.planes > 1 else {}
         return summary

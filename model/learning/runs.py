@@ -10,6 +10,7 @@ from ..numbers.jit import compiled
 from . import loops
 from .monomials import kernel_offset, largest_dot, largest_score, monomial_count
 from .operands import Operands, fixed_operands, is_tiny, monomial_operands, real_operands
+from .planes import from_planes
 from .problem import Problem
 from .result import Result, Updates
 
@@ -21,115 +22,152 @@ MOST_MONOMIAL_VALUES = 1 << 25
 
 
 class Run:
-    """Iterating over a run trains it, and yields the updates of each slice (none unless `logs`)."""
+    """Iterating over a run trains it, and yields the updates of each slice (none unless `logs`).
+
+    Each plane is a two-class run of its own, with its own signs and state. A slice takes those that have
+    not converged to the same check, so that updates come in the order of the checks, then of the classes.
+    """
 
     def __init__(self, problem: Problem, dtype: Any, work_per_check: int, logs: bool) -> None:
         self.problem, self.config = problem, problem.config
         self.is_float = dtype is np.float64
         self._is_compiled = dtype is not object
-        self._y = problem.y if self._is_compiled else problem.y.astype(object)
+        self._signs = problem.signs if self._is_compiled else problem.signs.astype(object)
         self._order = ORDERS.index(self.config.order)
-        self._state = np.zeros(loops.STATE_SLOTS, np.int64)
-        self._state[loops.DIRTY] = self._order == loops.SWEEP_RESTART
-        self._state[loops.RESTARTS] = self._order == loops.RESTART
+        planes = self.config.planes
+        self._state = np.zeros((planes, loops.STATE_SLOTS), np.int64)
+        self._state[:, loops.DIRTY] = self._order == loops.SWEEP_RESTART
+        self._state[:, loops.RESTARTS] = self._order == loops.RESTART
 
         work = SLICE_WORK if self._is_compiled else SLICE_WORK // PYTHON_SLOWDOWN
         is_dual = self.config.form == "dual"
-        self._slice = max(1, min(work // work_per_check, LOG_LENGTH if logs or is_dual else work))
+        self._slice = max(1, min(work // work_per_check, LOG_LENGTH if logs or is_dual else work) // planes)
         log_length = min(self._slice, problem.limit) if logs or is_dual else 0
         self._log = np.empty((3, log_length), np.int64)
         self._logged_scores = np.empty(log_length, np.int64 if dtype is np.int32 else dtype)
-        self._mistake_counts = np.zeros(len(problem.y) if is_dual else 0, np.int64)
+        self._update_counts = np.zeros((planes, len(problem.y) if is_dual else 0), np.int64)
 
     @property
     def checks(self) -> int:
-        return int(self._state[loops.CHECKS])
+        return int(self._state[:, loops.CHECKS].max())
 
     def __iter__(self) -> Iterator[Updates]:
-        state, limit = self._state, self.problem.limit
-        while not state[loops.CONVERGED] and self.checks < limit:
-            before = state[loops.UPDATES]
-            self._advance(min(self.checks + self._slice, limit))
-            updates = self._logged(state[loops.UPDATES] - before)
-            if len(self._mistake_counts):
-                np.add.at(self._mistake_counts, updates.rows, 1)
-            yield updates
+        limit, reached = self.problem.limit, self.checks
+        while reached < limit and (going := np.flatnonzero(self._state[:, loops.CONVERGED] == 0).tolist()):
+            # The first plane may stop short, and so decides where the slice ends.
+            parts = [self._step(going[0], min(reached + self._slice, limit))]
+            reached = int(self._state[going[0], loops.CHECKS])
+            for plane in going[1:]:
+                while self._state[plane, loops.CHECKS] < reached and not self._state[plane, loops.CONVERGED]:
+                    parts.append(self._step(plane, reached))
+            yield parts[0] if len(parts) == 1 else Updates.merge(parts)
 
     def result(self, trace: Updates | None = None) -> Result:
         """The outcome, once the run has been iterated to its end."""
-        config, state = self.config, self._state.tolist()
-        final = self._final_weights()
+        config, totals = self.config, self._state.sum(axis=0).tolist()
+        stop = "converged" if totals[loops.CONVERGED] == config.planes else "limit"
+        counts = self.checks, totals[loops.UPDATES], totals[loops.OVERFLOWS]
+        rest: dict[str, Any] = {"raw_range": self._range(), "trace": trace, "is_float": self.is_float}
         if config.form == "dual":
             step = float(config.rate) if self.is_float else config.alpha_step
-            final["raw_alpha"] = tuple(count * step for count in self._mistake_counts.tolist())
-        stop = "converged" if state[loops.CONVERGED] else "limit"
-        counts = state[loops.CHECKS], state[loops.UPDATES], state[loops.OVERFLOWS]
-        return Result(self.problem, stop, *counts, trace=trace, is_float=self.is_float, **final)
+            alpha = [tuple(count * step for count in plane) for plane in self._update_counts.tolist()]
+            rest["raw_alpha"] = from_planes(config, alpha)
+        return Result.of_values(self.problem, stop, *counts, self._values(), **rest)
+
+    def _step(self, plane: int, last_check: int) -> Updates:
+        before = self._state[plane, loops.UPDATES]
+        self._advance(plane, last_check)
+        count = self._state[plane, loops.UPDATES] - before
+        checks, rows, high_words = self._log[:, :count].copy()
+        if self.config.form == "dual":
+            np.add.at(self._update_counts[plane], rows, 1)
+        scores = self._whole_scores(high_words, self._logged_scores[:count].copy())
+        return Updates(checks, rows, scores, np.full(len(rows), plane))
 
     def _loop(self, loop: Any) -> Any:
         return (
             compiled(loop, loops.next_row, loops.kernel_row, loops.wide_score) if self._is_compiled else loop
         )
 
-    def _logged(self, count: int) -> Updates:
-        return Updates(
-            self._log[0, :count].copy(), self._log[1, :count].copy(), self._logged_scores[:count].copy()
-        )
-
-    def _advance(self, last_check: int) -> None:
+    def _advance(self, plane: int, last_check: int) -> None:
         raise NotImplementedError
 
-    def _final_weights(self) -> dict[str, Any]:
-        """A kernel model has none, and its bias follows from the mistakes."""
+    def _whole_scores(self, high_words: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return scores
+
+    def _values(self) -> list[Any]:
+        """Those of `Result.raw_values`. A kernel model has no weights, and its bias follows from alpha."""
         step = float(self.config.bias_rate) if self.is_float else int(self.config.bias_scale)
-        return {"raw_weights": (), "raw_bias": int(self._mistake_counts @ self.problem.y) * step}
+        return [
+            int(counts @ signs) * step for counts, signs in zip(self._update_counts, self._signs, strict=True)
+        ]
+
+    def _range(self) -> tuple[Any, ...] | None:
+        return None
 
 
 class LinearRun(Run):
-    """The primal form. It also serves the dual form, which makes the same mistakes as weights that
+    """The primal form. It also serves the dual form, which makes the same updates as weights that
     neither round nor overflow: on the rows themselves at degree 1, and on their monomials above it.
     """
 
-    def __init__(self, problem: Problem, operands: Operands, logs: bool = False, ranges: bool = True) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        operands: Operands,
+        logs: bool = False,
+        ranges: bool = True,
+        keeps_scores: bool = False,
+    ) -> None:
         super().__init__(problem, operands.dtype, operands.x.shape[1] + 8, logs)
         self._operands = operands
         self._constants = np.array(operands.constants, operands.dtype)
-        self._w = np.array(operands.start, operands.dtype)
-        self._pocket = self._w.copy() if self.config.pocket else self._w[:0]
+        self._w = np.array(operands.start, operands.dtype).reshape(self.config.planes, -1)
+        self._pocket = self._w.copy() if self.config.pocket else self._w[:, :0].copy()
         watches = ranges or self.config.may_overflow
-        self._extremes = self._w[[self._w.argmin(), self._w.argmax()]] if watches else None
+        self._extremes = np.array([self._w.min(), self._w.max()], operands.dtype) if watches else None
+        shape = (*self._signs.shape, 2)
+        self._seen = np.zeros(shape, self._logged_scores.dtype) if keeps_scores else None
 
-    def _advance(self, last_check: int) -> None:
+    def scores(self) -> np.ndarray:
+        """With `keeps_scores`, the score code of each row at its last check, as rows by planes."""
+        assert self._seen is not None
+        return self._whole_scores(self._seen[..., 0], self._seen[..., 1]).T
+
+    def _advance(self, plane: int, last_check: int) -> None:
         self._loop(loops.primal)(
             self._operands.x,
-            self._y,
+            self._signs[plane],
             self._operands.steps,
-            self._w,
-            self._pocket,
+            self._w[plane],
+            self._pocket[plane],
             self._constants,
+            self._operands.margin,
             self.config.overflow == "wrap",
-            self._operands.is_wide or None,
+            self._operands.wide,
             self._order,
-            self._state,
+            self._state[plane],
             last_check,
             self._extremes,
             self._log,
             self._logged_scores,
+            None if self._seen is None else self._seen[plane],
         )
 
-    def _logged(self, count: int) -> Updates:
-        updates = super()._logged(count)
-        if self._operands.is_wide:
-            return updates._replace(scores=(self._log[2, :count].astype(object) << 64) + updates.scores)
-        return updates
+    def _whole_scores(self, high_words: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return (high_words.astype(object) << 64) + scores if self._operands.is_wide else scores
 
-    def _final_weights(self) -> dict[str, Any]:
+    def _values(self) -> list[Any]:
         if self.config.degree > 1:
-            return super()._final_weights()
-        pocket_wins = self.config.pocket and self._state[loops.STREAK] <= self._state[loops.BEST_STREAK]
-        *weights, bias = (self._pocket if pocket_wins else self._w).tolist()
-        reached = None if self._extremes is None else tuple(self._extremes.tolist())
-        return {"raw_weights": tuple(weights), "raw_bias": bias, "raw_range": reached}
+            return super()._values()
+        w = self._w
+        if self.config.pocket:
+            pocket_wins = self._state[:, loops.STREAK] <= self._state[:, loops.BEST_STREAK]
+            w = np.where(pocket_wins[:, None], self._pocket, w)
+        return list(w.ravel().tolist())
+
+    def _range(self) -> tuple[Any, ...] | None:
+        return None if self._extremes is None or self.config.degree > 1 else tuple(self._extremes.tolist())
 
 
 class KernelRun(Run):
@@ -141,31 +179,29 @@ class KernelRun(Run):
         if is_float:
             dtype: Any = np.float64
             self._columns = problem.real_rows.T.copy()
-            constants = [config.rate, config.bias_rate, config.degree > 1]
+            constants = [config.rate, config.bias_rate, config.update_margin, config.degree > 1]
         else:
-            dtype = object if is_tiny(problem) or _has_wide_scores(problem) else np.int64
-            dots_fit = largest_dot(problem.codes, config) < 2**63
+            largest = largest_score(problem.codes, config, problem.limit)
+            dtype = object if is_tiny(problem) or largest >= 2**63 else np.int64
+            dots_fit = largest_dot(problem.codes, kernel_offset(config)) < 2**63
             self._columns = problem.codes.T.astype(np.int64 if dots_fit else object, order="C")
-            constants = [
-                config.alpha_step,
-                int(config.bias_scale) << config.bias_shift,
-                kernel_offset(config),
-            ]
+            bias_step = int(config.bias_scale) << config.bias_shift
+            constants = [config.alpha_step, bias_step, min(config.raw_margin, largest), kernel_offset(config)]
         super().__init__(problem, dtype, work_per_check=1, logs=True)
         work = len(problem.y) * (config.features + 2 + PYTHON_SLOWDOWN * (dtype is object))
         self._updates_in_slice = max(1, SLICE_WORK // work)
         self._constants = np.array(constants, dtype)
-        self._scores = np.zeros(len(problem.y), dtype)
+        self._scores = np.zeros(self._signs.shape, dtype)
 
-    def _advance(self, last_check: int) -> None:
+    def _advance(self, plane: int, last_check: int) -> None:
         self._loop(loops.dual)(
             self._columns,
-            self._y,
-            self._scores,
+            self._signs[plane],
+            self._scores[plane],
             self._constants,
             self.config.degree,
             self._order,
-            self._state,
+            self._state[plane],
             last_check,
             self._updates_in_slice,
             self._log,
@@ -184,12 +220,10 @@ def start(problem: Problem, *, is_float: bool = False, logs: bool = False, range
     return LinearRun(problem, monomial_operands(problem))
 
 
-def _has_wide_scores(problem: Problem) -> bool:
-    return largest_score(problem.codes, problem.config, problem.limit) >= 2**63
-
-
 def _monomials_pay(problem: Problem) -> bool:
     """A product for every monomial in each check, against a row of the kernel in about one check of ten."""
-    rows, terms = len(problem.y), monomial_count(problem.config)
-    kernel_work = rows * (problem.config.features + 2 + PYTHON_SLOWDOWN * _has_wide_scores(problem))
+    config = problem.config
+    rows, terms = len(problem.y), monomial_count(config.features, config.degree)
+    has_wide_scores = largest_score(problem.codes, config, problem.limit) >= 2**63
+    kernel_work = rows * (config.features + 2 + PYTHON_SLOWDOWN * has_wide_scores)
     return rows * terms <= MOST_MONOMIAL_VALUES and 10 * terms <= kernel_work

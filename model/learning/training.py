@@ -1,9 +1,10 @@
 """Train the golden model, or its float64 twin."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Unpack
 
 from ..data.dataset import Dataset
+from ..numbers.options import TrainingOptions
 from .problem import Problem, prepare
 from .result import Result, Updates
 from .runs import Run, start
@@ -18,7 +19,7 @@ def train(
     trace: bool = False,
     ranges: bool = True,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[TrainingOptions],
 ) -> Result:
     """Run the bit-exact model. `options` are those of `prepare`, such as `form` or `input_format`.
 
@@ -28,13 +29,17 @@ def train(
 
 
 def train_float(
-    data: Dataset | Problem, *, trace: bool = False, progress: Progress | None = None, **options: Any
+    data: Dataset | Problem,
+    *,
+    trace: bool = False,
+    progress: Progress | None = None,
+    **options: Unpack[TrainingOptions],
 ) -> Result:
     """Run the same loop in float64 on the unquantised rows."""
     return _finish(start(as_problem(data, options), is_float=True, logs=trace), trace, progress)
 
 
-def as_problem(data: Dataset | Problem, options: dict[str, Any]) -> Problem:
+def as_problem(data: Dataset | Problem, options: Mapping[str, Any]) -> Problem:
     if not isinstance(data, Problem):
         return prepare(data, **options)
     if options:

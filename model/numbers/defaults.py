@@ -1,14 +1,16 @@
 """From options as users write them to a `Config`, with a weight format that does no harm."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, Unpack
 
 from ..errors import FixtronError
-from .config import MAX_EPOCHS, MAX_FEATURES, MAX_ROWS, Config, require_count, weight_bound
-from .formats import MAX_WIDTH, Format, Number, fraction_bits, parse_number, parse_rate
+from .bounds import weight_bound
+from .config import FORMS, MAX_FEATURES, MAX_ROWS, Config, require_choice, require_count
+from .formats import MAX_WIDTH, Format, TooWide, fraction_bits, parse_number
+from .options import RuleOptions, require_known
 
 BLOCK_RAM_DEPTH = 512
 INIT_FRACTION_BITS = 16
@@ -19,73 +21,83 @@ def configure(
     rows: int,
     input_format: str | Format,
     *,
-    weight_format: str | Format | None = None,
-    form: str = "primal",
-    degree: int = 1,
-    rate: Number = 1,
-    bias_rate: Number | None = None,
-    init: str | Sequence[Number] | None = None,
-    max_epochs: int = 1000,
-    capacity: int | None = None,
+    classes: int = 2,
     largest_code: int | None = None,
-    **choices: Any,
+    **options: Unpack[RuleOptions],
 ) -> Config:
-    """Validate the options of a run. `choices` are `order`, `rounding`, `overflow` and `pocket`.
+    """Validate the options of a run, and choose a weight format if they name none.
 
-    The default weight format is safe for any inputs in `input_format`. Where that would pass 64 bits it
-    is safe for input codes up to `largest_code`.
+    That format is safe for any inputs in `input_format`. Where it would pass 64 bits it is safe for input
+    codes up to `largest_code`.
     """
+    require_known(options, RuleOptions)
     features = require_count("the feature count", features, MAX_FEATURES)
     rows = require_count("the row count", rows, MAX_ROWS)
-    max_epochs = require_count("--max-epochs", max_epochs, MAX_EPOCHS)
-    capacity = _round_up(rows) if capacity is None else require_count("--capacity", capacity, MAX_ROWS, rows)
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    capacity = require_count("--capacity", given.pop("capacity", _round_up(rows)), MAX_ROWS, rows)
+    given.setdefault("bias_rate", given.get("rate", 1))
+    if given.get("update_margin") == "auto":
+        raise FixtronError("--update-margin auto is measured on the training rows: give DATA, or a number")
+    start = _parse_init(given.pop("init", ()))
+    form, degree, named = (
+        given.pop("form", "primal"),
+        given.pop("degree", 1),
+        given.pop("weight_format", None),
+    )
+    require_choice("--form", form, FORMS)
+
+    # The options that decide the weight format are checked before there is one.
     inputs = Format.parse(input_format)
-    step = parse_rate(rate, "--rate")
-    bias_step = step if bias_rate is None else parse_rate(bias_rate, "--bias-rate")
-    values = () if init is None else init.split(",") if isinstance(init, str) else init
-    start = tuple(parse_number(value, "--init") for value in values)
-    if any(abs(value) > 1 << (MAX_WIDTH - 1) for value in start):
-        raise FixtronError(f"--init has a number that {MAX_WIDTH} bits cannot hold: start nearer to zero")
-
-    def safe_format(largest: int) -> Format:
-        bits = inputs.fraction_bits + max(fraction_bits(step), fraction_bits(bias_step))
-        bits = max([bits, *(min(_bits_to_hold(value), INIT_FRACTION_BITS) for value in start)])
-        peak = largest / (1 << inputs.fraction_bits)
-        bound = weight_bound(features, peak, step, bias_step, start, max_epochs * capacity, degree == 1)
-        code = math.ceil(Fraction(bound) * (1 << bits))
-        return Format.holding(-code, code, bits)
-
-    if weight_format is not None:
-        if form == "dual":
-            raise FixtronError("the dual form is exact and derives its widths: leave out --weight-format")
-        weights = Format.parse(weight_format)
-    else:
-        weights = safe_format(-inputs.min_code)
-        if form != "dual" and weights.width > MAX_WIDTH:
-            weights = safe_format(largest_code or -inputs.min_code)
-        if form != "dual" and weights.width > MAX_WIDTH:
-            raise FixtronError(
+    draft = Config(features, capacity, inputs, inputs, classes=classes, **given)
+    if named is None:
+        weights = exact_weight_format(draft, init=start, linear=degree == 1)
+        if form == "primal" and weights.width > MAX_WIDTH:
+            weights = exact_weight_format(draft, init=start, largest_code=largest_code)
+        if form == "primal" and weights.width > MAX_WIDTH:
+            raise TooWide(
                 f"weights that neither round nor overflow on {inputs} inputs need {weights.width} bits, over "
                 f"the {MAX_WIDTH} allowed: give --weight-format, a narrower --input-format, or --scale"
             )
-    return Config(
-        features,
-        capacity,
-        inputs,
-        weights,
-        form=form,
-        degree=degree,
-        rate=step,
-        bias_rate=bias_step,
-        init=start,
-        max_epochs=max_epochs,
-        **choices,
+    elif form == "dual":
+        raise FixtronError("the dual form is exact and derives its widths: leave out --weight-format")
+    else:
+        weights = Format.parse(named)
+    return replace(draft, weight_format=weights, form=form, degree=degree, init=start)
+
+
+def exact_weight_format(
+    config: Config,
+    *,
+    init: Sequence[Fraction] | None = None,
+    linear: bool = True,
+    largest_code: int | None = None,
+) -> Format:
+    """Neither rounds a step nor overflows within the limit, whatever the weight format of `config` does.
+
+    It may pass 64 bits. `init` stands in for that of `config`.
+    """
+    inputs, start = config.input_format, config.init if init is None else init
+    bits = inputs.fraction_bits + max(fraction_bits(config.rate), fraction_bits(config.bias_rate))
+    bits = max([bits, *(min(_bits_to_hold(value), INIT_FRACTION_BITS) for value in start)])
+    peak = inputs.value(largest_code or -inputs.min_code)
+    bound = weight_bound(
+        config.features,
+        peak,
+        config.rate,
+        config.bias_rate,
+        start,
+        config.max_checks,
+        linear,
+        config.update_margin,
     )
+    code = math.ceil(Fraction(bound) * (1 << bits))
+    return Format.holding(-code, code, bits)
 
 
 def options_of(config: Config) -> dict[str, Any]:
     """The options of `configure` that give this arithmetic again."""
-    return {f.name: getattr(config, f.name) for f in fields(config) if f.name not in ("features", "capacity")}
+    sizes = ("features", "capacity", "classes")
+    return {field.name: getattr(config, field.name) for field in fields(config) if field.name not in sizes}
 
 
 def options_to_resume(
@@ -99,7 +111,7 @@ def options_to_resume(
     def covering_default(rows: int, options: dict[str, Any]) -> Format | None:
         options = options | {"weight_format": None}
         try:
-            default = configure(config.features, rows, **options)
+            default = configure(config.features, rows, classes=config.classes, **options)
         except FixtronError:  # it would pass 64 bits, or `changes` has a fault that the caller will meet
             return None
         return default.weight_format | config.weight_format
@@ -112,6 +124,16 @@ def options_to_resume(
     if was_safe and "weight_format" not in changes:
         options["weight_format"] = covering_default(rows, options) or config.weight_format
     return options
+
+
+def _parse_init(init: Any) -> tuple[Fraction, ...]:
+    values = init.split(",") if isinstance(init, str) else init
+    if not isinstance(values, Iterable):
+        raise FixtronError(f"--init takes the weights and then the bias, not {init!r}")
+    start = tuple(parse_number(value, "--init") for value in values)
+    if any(abs(value) > 1 << (MAX_WIDTH - 1) for value in start):
+        raise FixtronError(f"--init has a number that {MAX_WIDTH} bits cannot hold: start nearer to zero")
+    return start
 
 
 def _bits_to_hold(value: Fraction) -> int:

@@ -2,8 +2,10 @@
 
 import math
 import re
+import sys
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Integral
 
 from ..errors import FixtronError
 from ..wording import counted
@@ -11,8 +13,13 @@ from ..wording import counted
 MAX_WIDTH = 64
 MAX_RATE_BITS = 32
 FLOAT_BITS = 53
+LARGEST_FLOAT = int(sys.float_info.max)
 
 Number = int | float | str | Fraction
+
+
+class TooWide(FixtronError):
+    """A format that Fixtron would choose passes `MAX_WIDTH`."""
 
 
 @dataclass(frozen=True)
@@ -92,15 +99,31 @@ def is_binary(value: Fraction) -> bool:
     return value.denominator.bit_count() == 1
 
 
+def is_flag(value: object) -> bool:
+    """Whether it is True or False, NumPy's included. Python would take either for a number."""
+    return isinstance(value, bool) or getattr(value, "dtype", None) == "bool"
+
+
 def parse_number(value: Number, name: str) -> Fraction:
     """The exact value of a number, or of text such as `0.75` or `3/4`."""
     try:
+        if is_flag(value):
+            raise TypeError
         # Fraction would spend minutes expanding an exponent such as 1e999999999.
         if isinstance(value, str) and re.search(r"[eE][-+]?\d{4}", value):
             raise OverflowError
-        return Fraction(value if isinstance(value, int | float | str | Fraction) else float(value))
+        if isinstance(value, Integral):  # one of NumPy's may hold more bits than a float
+            return Fraction(int(value))
+        return Fraction(value if isinstance(value, float | str | Fraction) else float(value))
     except (ValueError, TypeError, OverflowError, ZeroDivisionError):
         raise FixtronError(f"{name} takes finite numbers, not {value!r}") from None
+
+
+def parse_margin(value: Number) -> Fraction:
+    margin = parse_number(value, "--update-margin")
+    if not 0 <= margin <= LARGEST_FLOAT:
+        raise FixtronError(f"--update-margin must be auto, or a finite number of 0 or more, not {value}")
+    return margin
 
 
 def parse_rate(value: Number, name: str) -> Fraction:

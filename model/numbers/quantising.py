@@ -1,6 +1,7 @@
 """Real inputs to integer codes, and the input format that does no harm."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -23,6 +24,34 @@ def quantise(x: np.ndarray, inputs: Format) -> tuple[np.ndarray, int]:
     if clipped:
         _require_finite(x)
     return codes, clipped
+
+
+def unclipped_format(x: np.ndarray, fraction_bits: int) -> Format:
+    """The narrowest format with these fraction bits that clips none of the values. It may pass 64 bits."""
+    low, high = float(x.min(initial=0)), float(x.max(initial=0))
+    if not (math.isfinite(low) and math.isfinite(high)):
+        _require_finite(x)
+    return Format.holding(_code(low, fraction_bits), _code(high, fraction_bits), fraction_bits)
+
+
+def unclipped_codes(x: np.ndarray, fraction_bits: int) -> np.ndarray:
+    """Round half-even and clip nothing, on Python integers if it must be."""
+    holding = unclipped_format(x, fraction_bits)
+    if holding.width <= MAX_WIDTH:
+        return quantise(x, holding)[0]
+    return np.asarray(np.frompyfunc(_code, 2, 1)(x, fraction_bits))
+
+
+def later_fraction_bits(chosen: Format) -> int:
+    """How finely later rows are rounded, when Fixtron chose this format for the training rows.
+
+    A chosen format of under 16 bits holds those exactly, so that they score the same on the finer grid.
+    """
+    return max(chosen.fraction_bits, USUAL_WIDTH - chosen.integer_bits)
+
+
+def _code(value: float, fraction_bits: int) -> int:
+    return round(Fraction(value) * (1 << fraction_bits))
 
 
 def _quantise(x: np.ndarray, scale: float, edge: float, max_code: int, codes: np.ndarray) -> int:

@@ -3,6 +3,8 @@
 from fractions import Fraction
 from typing import Any
 
+from .config import ROUNDINGS, require_choice
+
 
 def round_scaled(codes: Any, scale: Fraction, rounding: str) -> Any:
     """`codes * scale` rounded to integers, for one integer or an array of them."""
@@ -19,4 +21,5 @@ def round_scaled(codes: Any, scale: Fraction, rounding: str) -> Any:
         case "toward-zero":
             return floor + ((rest != 0) & (product < 0))
         case _:
+            require_choice("--rounding", rounding, ROUNDINGS)
             return floor

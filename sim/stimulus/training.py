@@ -33,7 +33,7 @@ def add_training(
     run = start(problem, logs=trace)
 
     def updates() -> Iterator[np.ndarray]:
-        for _, rows, scores in run:
+        for _, rows, scores, _ in run:
             if trace:
                 yield result_records(words, scores, 1, rows)
             if progress:
@@ -77,7 +77,9 @@ def hardware_result(stimulus: Stimulus, observer: Observer, problem: Problem, tr
     if trace:
         records = np.concatenate(observer.results)
         rows = (records[:, 0] >> ROW_SHIFT).astype(np.int64)
-        traced = Updates(np.empty(0, np.int64), rows, np.array(from_words(records[:, 1:]), object))
+        traced = Updates(
+            np.empty(0, np.int64), rows, np.array(from_words(records[:, 1:]), object), np.zeros_like(rows)
+        )
     stop = "converged" if status["converged"] else "limit" if status["limit"] else "stopped"
     *weights, bias = values["weights"]
     alpha = values.get("alphas", ())

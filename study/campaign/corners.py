@@ -23,7 +23,7 @@ def corners(drawn: Draw) -> dict[str, bool]:
     config, rows = problem.config, len(problem.y)
     result = train(problem, trace=True)
     assert result.trace
-    checks, wrong_rows, scores = result.trace
+    checks, wrong_rows, scores, _ = result.trace
     learnt, is_trainer = problem.codes[wrong_rows].astype(object), core.kind != "unit"
     scale = config.step_scale
     has_tie = (learnt * scale.numerator % scale.denominator * 2 == scale.denominator).any()

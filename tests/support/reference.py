@@ -73,7 +73,7 @@ def run(learner):
                 return "limit", checks, updates
             score = learner.score(row)
             checks += 1
-            if learner.y[row] * score <= 0:
+            if learner.y[row] * score <= config.update_margin:
                 updates.append((checks - 1, row, score))
                 learner.update(row)
                 is_clean = False

@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fixtron.model import Dataset, Format, load, prepare, train, train_float
+from fixtron.model import Dataset, Format, learn_online, load, prepare, train, train_float
 from fixtron.model.learning import operands, runs
 from fixtron.model.learning.result import Updates
 from fixtron.model.numbers.config import ORDERS, OVERFLOWS, ROUNDINGS
 from support import reference
 
 RATES = st.sampled_from(["1", "2", "3", "1/2", "3/4", "1/16", "5/1024", "1000"])
+MARGINS = st.sampled_from([0, 0, "auto", "0.3", 5, 2**20, 2**64, 2**63 - 1, 2**90, 1e300])
 ENGINES = pytest.mark.parametrize("is_compiled", [True, False], ids=["compiled", "python"])
 
 
@@ -51,6 +52,7 @@ def shared_options(draw):
         "order": draw(st.sampled_from(ORDERS)),
         "rate": draw(RATES),
         "bias_rate": draw(st.none() | RATES),
+        "update_margin": draw(MARGINS),
         "max_epochs": draw(st.integers(1, 8)),
         "shuffle": draw(st.none() | st.integers(0, 3)),
     }
@@ -99,7 +101,7 @@ def finish(run):
 
 
 def assert_same_run(result, learner):
-    checks, rows, scores = result.trace
+    checks, rows, scores, _ = result.trace
     scores = values(scores, result.problem.config.score_format)
     updates = list(zip(checks.tolist(), rows.tolist(), scores, strict=True))
     assert (result.stop, result.checks, updates) == reference.run(learner)
@@ -196,8 +198,30 @@ def test_scores_either_side_of_the_compiled_limit(input_bits):
     assert_same_run(train(problem, trace=True), reference.Primal(*exact_rows(problem), problem.config))
 
 
+@ENGINES
+@settings(max_examples=100)
+@given(problem=primal_problems(), slice_work=st.sampled_from([1, 1 << 25]))
+def test_learning_online_gives_every_score(is_compiled, problem, slice_work):
+    with engine(is_compiled, slice_work):
+        scores, result = learn_online(problem)
+    config = problem.config
+    learner, expected = reference.Primal(*exact_rows(problem), config), []
+    for row, y in enumerate(learner.y):
+        expected.append(learner.score(row))
+        if y * expected[-1] <= config.update_margin:
+            learner.update(row)
+    assert scores.shape == (len(expected), 1)
+    assert values(scores[:, 0], config.score_format) == expected
+    assert (values(result.raw_values, config.weight_format), result.overflows) == (
+        learner.w,
+        learner.overflows,
+    )
+
+
+@pytest.mark.parametrize("margin", [0, 24.1])
 @pytest.mark.parametrize("options", [{}, {"form": "dual"}, {"form": "dual", "degree": 3}, {"pocket": True}])
-def test_float_twin_agrees_where_float_is_exact(options):
+def test_float_twin_agrees_where_float_is_exact(options, margin):
+    options = options | {"update_margin": margin}
     data = load("overlap", rows=60)
     problem = prepare(Dataset(np.rint(data.x * 2) / 2, data.y), rate=0.5, max_epochs=20, shuffle=1, **options)
     fixed, real = (run(problem, trace=True).as_dict() for run in (train, train_float))
