@@ -1,5 +1,6 @@
 """The `fixtron` command. Commands import their work late, so that `--help` stays quick."""
 
+import io
 import sys
 from typing import NoReturn
 
@@ -15,6 +16,7 @@ from .commands.synth import synth
 from .commands.train import train
 from .commands.verify import verify
 from .commands.verilog import verilog
+from .output import printable
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -34,6 +36,8 @@ for command in (train, predict, simulate, verilog, synth, compare, size, experim
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error already does
     try:
         status = fixtron(arguments, prog_name="fixtron", standalone_mode=False)
     except SystemExit as stop:
@@ -56,5 +60,5 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
 
 def _fail(message: str, status: int = 2) -> NoReturn:
-    click.echo(f"fixtron: {message}", err=True)
+    click.echo(f"fixtron: {printable(message)}", err=True)
     sys.exit(status)

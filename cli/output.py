@@ -1,8 +1,9 @@
-"""Tables, JSON and progress bars. Users' text is never read as markup."""
+"""Tables, JSON and progress bars. Users' text is never read as markup, nor as a terminal's commands."""
 
 from __future__ import annotations
 
 import json
+import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,21 @@ if TYPE_CHECKING:
 
 SHOWN_VALUES = 64
 QUIET_SECONDS = 0.5
+# Characters that would move the cursor, break a line or turn the text round.
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(value: Any) -> str:
+    """A value as one line of text, with its control characters written as escapes."""
+    return CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(value))
+
+
+def _lines(value: Any) -> list[str]:
+    return [printable(line) for line in (value if isinstance(value, list) else [value])]
+
+
+def print_lines(lines: Iterable[Any]) -> None:
+    click.echo("\n".join(map(printable, lines)))
 
 
 def print_json(summary: dict[str, Any]) -> None:
@@ -26,21 +42,23 @@ def print_json(summary: dict[str, Any]) -> None:
 
 
 def print_facts(facts: dict[str, Any]) -> None:
-    """One line for each fact, the names in a column. Lines are never wrapped, so they can be pasted."""
-    width = max(map(len, facts))
+    """A line for each fact, or for each item of a list. Lines are never wrapped, so they can be pasted."""
+    width = max(len(printable(name)) for name in facts)
     for name, value in facts.items():
-        click.echo(f"{click.style(name.ljust(width), bold=True)}  {value}")
+        text = ("\n" + " " * (width + 2)).join(_lines(value))
+        click.echo(f"{click.style(printable(name).ljust(width), bold=True)}  {text}")
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """A cell that is a list takes a line for each item."""
     from rich import box
     from rich.table import Table
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for name in header:
-        table.add_column(name, justify="right")
+        table.add_column(printable(name), justify="right")
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*("\n".join(_lines(cell)) for cell in row))
     _console(width=1000).print(table)  # a narrow terminal must not cut digits off
 
 
@@ -51,7 +69,7 @@ def print_rows(table: list[dict[str, Any]]) -> None:
 def print_written(paths: list[Path]) -> None:
     if paths:
         names = " and ".join(path.name for path in paths) if len(paths) <= 2 else f"{len(paths)} files"
-        click.echo(f"\nwrote {names} in {paths[0].parent}")
+        print_lines(["", f"wrote {names} in {paths[0].parent}"])
 
 
 def number(value: float) -> str:

@@ -56,7 +56,7 @@ def simulate(
     """
     problem = as_problem(data, options)
     core = plan(problem.config, lanes=lanes, lookahead=lookahead)
-    simulator = simulator or quickest(core, rough_cycles(core, problem), waves=vcd is not None)
+    simulator = simulator or quickest(core, rough_cycles(core, problem), vcd is not None, verilog)
     stimulus = Stimulus(core)
     stimulus.add(Op.RESET)
     stimulus.send(problem.codes, problem.y)

@@ -1,7 +1,7 @@
 """`fixtron compare`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,11 +9,8 @@ from ... import model
 from ...model.files import require_writable
 from ...model.numbers.config import OVERFLOWS, ROUNDINGS
 from ..options import DATA, FOLDER, SIMULATOR, TRAINING, Options, json_flag, option
-from ..output import print_facts, print_json, print_rows, print_written, progress_bar
+from ..output import print_facts, print_json, print_rows, print_written, printable, progress_bar
 from ..summary import data_facts
-
-if TYPE_CHECKING:
-    pass
 
 GRID = Options(
     option("--input-format", "Input formats to try.", metavar="Qm.n,..."),
@@ -52,9 +49,9 @@ def compare(data: str, out: Path | None, as_json: bool, **values: Any) -> int:
         print_json(comparison.as_dict())
     else:
         print_facts(data_facts(rows) | comparison.facts())
-        print_rows(comparison.table())
-        print_facts({"formats": "\n         ".join(each.describe() for each in comparison.formats())})
+        print_rows([{name: cell.splitlines() for name, cell in row.items()} for row in comparison.table()])
+        print_facts({"formats": [each.describe() for each in comparison.formats()]})
         for settings, finding in comparison.findings():
-            click.echo(f"\n{click.style(settings, bold=True)}\n  {finding}")
+            click.echo(f"\n{click.style(settings, bold=True)}\n  {printable(finding)}")
         print_written(written)
     return 0 if comparison.match else 1

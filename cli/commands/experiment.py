@@ -1,16 +1,12 @@
 """`fixtron experiment`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from ...model.files import require_writable
 from ..options import FOLDER, json_flag
 from ..output import print_json, print_rows, print_written, progress_bar
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()

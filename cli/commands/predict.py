@@ -7,7 +7,7 @@ import click
 from ... import model
 from ...model.wording import counted
 from ..options import GENERATING, READING, json_flag
-from ..output import print_facts, print_json
+from ..output import print_facts, print_json, print_lines
 from ..summary import source_facts
 
 
@@ -26,7 +26,7 @@ def predict(model_file: str, data: str, as_json: bool, **values: Any) -> None:
         summary = {"predictions": found.labels, "accuracy": found.accuracy, "rows": len(found.labels)}
         print_json(summary | {"clipped": found.clipped, "read_as": found.notes})
         return
-    click.echo("\n".join(found.labels) + "\n")
+    print_lines([*found.labels, ""])
     facts = source_facts(data, len(found.labels), config.features, found.notes)
     facts["classes"] = f"{saved.classes[1]} is +1, {saved.classes[0]} is -1"
     facts["input format"] = f"{config.input_format.describe()}, {counted(found.clipped, 'value')} clipped"

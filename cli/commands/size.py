@@ -9,7 +9,7 @@ from ... import model
 from ...model.numbers.formats import MAX_WIDTH
 from ...model.wording import counted
 from ..options import DATA, TRAINING, json_flag, typed
-from ..output import print_facts, print_json, progress_bar
+from ..output import print_facts, print_json, print_lines, progress_bar
 from ..summary import data_facts
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def size(data: str, tolerance: float, as_json: bool, **values: Any) -> None:
         print_json(sizing.as_dict() | {"command": command})
     else:
         print_facts(data_facts(rows) | _sizing_facts(sizing))
-        click.echo(f"\n{command}")
+        print_lines(["", command])
 
 
 def _sizing_facts(sizing: "Sizing") -> dict[str, str]:

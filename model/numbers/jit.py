@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from ..errors import FixtronError
+
 Loop = Callable[..., Any]
 
 # Data of this few values, such as the textbook example, is done sooner than Numba is loaded.
@@ -17,7 +19,13 @@ def compiled(loop: Loop, *helpers: Loop) -> Loop:
 
     for helper in helpers:
         _allow_calls_to(helper)
-    return numba.njit(cache=True, nogil=True)(loop)
+    try:
+        return numba.njit(cache=True, nogil=True)(loop)
+    except RuntimeError:  # nothing is compiled yet: Numba has only looked for a cache folder
+        raise FixtronError(
+            "compiled loops cannot be kept in Fixtron's own folder or in your home: "
+            "set NUMBA_CACHE_DIR to a folder that you can write to"
+        ) from None
 
 
 def quickest(loop: Loop, values: int) -> Loop:

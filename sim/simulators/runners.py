@@ -1,10 +1,12 @@
 """The four simulators: which are here, which is quickest, and a thin runner for each."""
 
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -13,10 +15,12 @@ import numpy as np
 from ...model.errors import FixtronError
 from ...model.numbers.config import require_choice
 from ...rtl.core import Core
+from ...rtl.flow.tools import tool_failure
 from ..checker import SimulationFault
 from ..stimulus.commands import to_hex
 from .amaranth_harness import run_amaranth
 from .builds import build, cached_path, cxx
+from .waves import piped_to, writing_waves
 
 CHUNK_RECORDS = 4096
 
@@ -42,9 +46,23 @@ INSTALL = {
 }
 
 
+READ_VERILOG = ("icarus", "verilator")  # the others start from the Amaranth design
+
+
 def is_present(simulator: str) -> bool:
-    programs = {"icarus": ["iverilog", "vvp"], "verilator": ["verilator", "make"]}.get(simulator, [])
-    return all(map(shutil.which, programs)) and (simulator not in ("verilator", "cxxrtl") or bool(cxx()))
+    if simulator == "verilator":
+        verilator = shutil.which("verilator")
+        return bool(verilator and shutil.which("make") and cxx() and _major_version(verilator) >= 5)
+    programs = ["iverilog", "vvp"] if simulator == "icarus" else []
+    return all(map(shutil.which, programs)) and (simulator != "cxxrtl" or bool(cxx()))
+
+
+@cache
+def _major_version(verilator: str) -> int:
+    """0 for a program that does not say."""
+    answer = subprocess.run([verilator, "--version"], capture_output=True).stdout
+    found = re.match(rb"Verilator (\d+)", answer)
+    return int(found[1]) if found else 0
 
 
 def require_simulator(simulator: str) -> None:
@@ -55,50 +73,63 @@ def require_simulator(simulator: str) -> None:
         )
 
 
-def quickest(core: Core, cycles: int, waves: bool = False) -> str:
-    """The simulator, of those present, that should finish this many cycles first."""
+def quickest(core: Core, cycles: int, waves: bool = False, verilog: str | None = None) -> str:
+    """The simulator present that should finish this many cycles first, of those that can run `verilog`."""
 
     def seconds(simulator: str) -> float:
-        is_built = simulator != "amaranth" and cached_path(simulator, core, waves=waves).exists()
+        is_built = simulator != "amaranth" and cached_path(simulator, core, verilog, waves).exists()
         cost = COSTS[simulator]
         return (0 if is_built else cost.build_seconds) + cycles * (
             1 + core.lanes / 8
         ) / cost.cycles_per_second
 
-    return min(filter(is_present, COSTS), key=seconds)
+    present = [*filter(is_present, COSTS if verilog is None else READ_VERILOG)]
+    if not present:
+        raise FixtronError(f"simulating Verilog needs {INSTALL['icarus']}, or {INSTALL['verilator']}")
+    return min(present, key=seconds)
 
 
 def run(
     simulator: str, core: Core, commands: np.ndarray, vcd: Path | None = None, verilog: str | None = None
 ) -> Generator[np.ndarray, None, None]:
     """The simulator's records, in chunks. Closing the generator stops the simulation."""
+    if verilog is not None and simulator not in READ_VERILOG:
+        raise FixtronError(
+            f"{simulator} starts from the Amaranth design, so it cannot simulate other Verilog: "
+            f"use the simulator {' or '.join(READ_VERILOG)}"
+        )
     if simulator == "amaranth":
-        yield from run_amaranth(core, commands, vcd)
+        with writing_waves() if vcd else nullcontext():
+            yield from run_amaranth(core, commands, vcd)
         return
     program = build(simulator, core, verilog, waves=vcd is not None)
     words = core.result_words
-    with tempfile.TemporaryDirectory(prefix="fixtron-") as folder:
+    with tempfile.TemporaryDirectory(prefix="fixtron-") as folder, piped_to(vcd, Path(folder)) as waves:
         if simulator == "icarus":
             Path(folder, "stimulus.hex").write_bytes(to_hex(commands))
-            with _process(["vvp", "-n", program, "+record", *[f"+vcd={vcd}"] * bool(vcd)], folder) as output:
+            command = ["vvp", "-n", program, "+record", *(f"+vcd={name}" for name in waves)]
+            with _process(simulator, command, folder) as output:
                 yield from _parse_lines(output)
         else:
             commands.astype("<u8").tofile(Path(folder, "stimulus.bin"))
-            with _process([program, "stimulus.bin", *[vcd] * bool(vcd)], folder) as output:
+            with _process(simulator, [program, "stimulus.bin", *waves], folder) as output:
                 while chunk := output.read(4 * words * CHUNK_RECORDS):
                     yield np.frombuffer(chunk, "<u4", len(chunk) // (4 * words) * words).reshape(-1, words)
 
 
 @contextmanager
-def _process(command: list[object], folder: str) -> Iterator[IO[bytes]]:
+def _process(simulator: str, command: list[object], folder: str) -> Iterator[IO[bytes]]:
+    """Only the harness's own `FAIL` is the core's fault. Any other bad end is the simulator's."""
     pipe = subprocess.PIPE
     with subprocess.Popen(list(map(str, command)), cwd=folder, stdout=pipe, stderr=pipe) as process:
         assert process.stdout and process.stderr
         try:
             yield process.stdout
-            complaint = process.stderr.read().decode(errors="replace").strip()
+            complaint = process.stderr.read().decode(errors="replace")
+            if "FAIL: " in complaint:
+                raise SimulationFault(complaint.partition("FAIL: ")[2].strip())
             if process.wait():
-                raise SimulationFault(complaint.removeprefix("FAIL: ") or f"exit status {process.returncode}")
+                raise tool_failure(f"the {simulator} simulation", process.returncode, complaint)
         finally:
             process.kill()
 

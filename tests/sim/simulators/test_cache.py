@@ -1,6 +1,7 @@
 """Builds are shared, and neither a rival nor a crash leaves a bad one."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -72,3 +73,41 @@ def test_a_killed_build_does_not_poison_the_cache(cache, tmp_path):
     assert subprocess.run(command, cwd=tmp_path, env=environment).returncode == -signal.SIGKILL
     assert [path.stat().st_size for path in cache.rglob("icarus-*")] == [1000]
     assert simulate(load("textbook"), simulator="icarus").match
+
+
+def test_a_damaged_build_is_built_again(cache):
+    assert matches(rows=8, seed=0)
+    (program,) = cache.iterdir()
+    whole = program.read_bytes()
+    for damaged in (b"", whole[: len(whole) // 2], whole.replace(b"%add", b"%sub")):
+        assert damaged != whole
+        program.write_bytes(damaged)
+        assert matches(rows=8, seed=0)
+
+
+def test_editing_a_file_in_a_subfolder_of_rtl_rebuilds(cache, tmp_path, monkeypatch):
+    for copy in ("same", "edited"):
+        for folder in ("rtl", "sim", "model"):
+            shutil.copytree(
+                builds.SOURCES / folder,
+                tmp_path / copy / folder,
+                ignore=shutil.ignore_patterns("__pycache__"),
+            )
+    with (tmp_path / "edited/rtl/blocks/ram.py").open("a") as source:
+        source.write("# an edit\n")
+    programs = []
+    for sources in (builds.SOURCES, tmp_path / "same", tmp_path / "edited"):
+        monkeypatch.setattr(builds, "SOURCES", sources)
+        assert matches(rows=8, seed=0)
+        programs.append(len(list(cache.iterdir())))
+    assert programs == [1, 1, 2]
+
+
+@pytest.mark.parametrize("name", ["file", "file/below", "loop"])
+def test_a_cache_that_cannot_be_written_is_named_before_the_build(fixtron, tmp_path, monkeypatch, name):
+    (tmp_path / "file").touch()
+    (tmp_path / "loop").symlink_to("loop")
+    monkeypatch.setenv("FIXTRON_CACHE", str(tmp_path / name))
+    monkeypatch.delitem(builds.BUILDERS, "icarus")
+    status, _, message = fixtron("simulate", "textbook", "--simulator", "icarus")
+    assert status == 2 and f"kept in {tmp_path / name} (" in message and "set FIXTRON_CACHE" in message
