@@ -59,6 +59,7 @@ READING = Options(
     option("--drop-columns", "Columns to leave out, by name or number.", metavar="A,B,..."),
     option("--drop-missing", "Leave out rows with a missing value.", is_flag=True),
     option("--header/--no-header", "Whether the table has a header. [default: if it holds no numbers]"),
+    option("--encoding", "Of text files, such as cp1252 or utf-16. [default: utf-8]", metavar="NAME"),
 )
 
 DATA = Options(

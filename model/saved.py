@@ -150,7 +150,8 @@ def _from_fields(fields: dict[str, Any]) -> SavedModel:
             raise ValueError("the scaling must be finite and positive")
         scaling = Scaling(fitted["kind"], offset, scale)
     if table := fields["columns"]:
-        columns = Columns(*(_items(table[key], len(table["roles"]), str) for key in ("roles", "headings")))
+        roles, headings = (_items(table[key], len(table["roles"]), str) for key in ("roles", "headings"))
+        columns = Columns(roles, headings, table.get("knows_row_names") is True)
         if (columns.roles.count(FEATURE), columns.roles.count(LABEL)) != (features, 1):
             raise ValueError("the columns do not fit the features")
     classes, names = _items(fields["classes"], 2, str), _items(fields["feature_names"], features, str)

@@ -1,10 +1,15 @@
 """What the text of one cell means."""
 
+import math
 import re
 import unicodedata
+from array import array
 from collections.abc import Iterable
 
+import numpy as np
+
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null"})
+BOOLEANS = {"false": 0.0, "true": 1.0}
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 LISTED = 8
 QUOTED_LENGTH = 40
@@ -21,6 +26,26 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     return NUMBER.fullmatch(cell.strip()) is not None
+
+
+def is_boolean(cell: str) -> bool:
+    return fold(cell) in BOOLEANS
+
+
+def numbers(cells: list[str]) -> np.ndarray:
+    """The value of each cell, and NaN for one that is neither a number nor true or false."""
+    text = "".join(cells)
+    if any(mark in text for mark in ",_\N{MINUS SIGN}"):
+        cells = [with_points(cell).replace("_", "?") for cell in cells]  # float would read 1_0 as 10
+    values, words = array("d"), dict[str, float]()
+    remaining = map(float, map(words.get, cells, cells))
+    while len(values) < len(cells):
+        try:
+            values.extend(remaining)
+        except ValueError:  # each word stops `float` once, and is then known
+            word = cells[len(values)]
+            values.append(words.setdefault(word, BOOLEANS.get(fold(word), math.nan)))
+    return np.asarray(values)
 
 
 def with_points(text: str) -> str:

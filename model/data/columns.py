@@ -1,14 +1,19 @@
 """Which columns of a file are features, which is the label, and which are left out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 
 from ..errors import FixtronError
 from ..wording import counted
-from .cells import fold, listing
+from .cells import LISTED, fold, listing
 
 FEATURE, LABEL, DROPPED = "feature", "label", "dropped"
+LABEL_HEADINGS = frozenset({"label", "labels", "class", "target"})
+MATCH_HINT = (
+    "give it the training file's columns or, unless it is the --test file, "
+    "name the others with --label-column and --drop-columns"
+)
 
 Column = int | str
 """A column as users name it: by its heading, or by its number from 1."""
@@ -19,10 +24,14 @@ Headings = dict[int, str]
 
 @dataclass(frozen=True)
 class Columns:
-    """The role and the heading of each column of a training file, by which later files are read."""
+    """The role and the heading of each column of a training file, by which later files are read.
+
+    Without `knows_row_names`, as in a version-1 model, a feature may be a column of row names.
+    """
 
     roles: tuple[str, ...]
     headings: tuple[str, ...]
+    knows_row_names: bool = True
 
     @classmethod
     def plain(cls, width: int, features: Iterable[int]) -> "Columns":
@@ -56,8 +65,7 @@ class Selection:
         return tuple(self.headings[at] or f"x{n}" for n, at in enumerate(self.features, 1))
 
     def describe(self, position: int) -> str:
-        heading = self.headings.get(position)
-        return f"column {position + 1}" + (f" ({heading!r})" if heading else "")
+        return f"column {_numbered(position, self.headings)}"
 
 
 @dataclass(frozen=True)
@@ -71,19 +79,27 @@ class Request:
     encoding: str | None = None
     trained: Columns | None = None
 
-    def select(self, headings: Headings) -> Selection:
-        dropped = self._dropped(headings)
+    def select(self, headings: Headings, row_names: Set[int], empty: Set[int], implied: bool) -> Selection:
+        """Columns of `row_names` and `empty` ones are left out unasked. `implied` is as in `Layout`."""
+        dropped = self._dropped(headings, row_names)
         label = None if self.label_column is None else _find(self.label_column, headings, "--label-column")
         if label in dropped:
             raise FixtronError("--drop-columns names the label column: leave that one out")
         kept = [at for at in headings if at not in dropped and at != label]
         if self.trained is not None:
-            return _match(self.trained, headings, kept, label)
-        if label is None and kept:
-            label = kept.pop()
-        if not kept:
+            wanted = [fold(heading) for heading in self.trained.headings_of(FEATURE)]
+            if all(wanted) and len(set(wanted)) == len(wanted) and any(headings.values()):
+                return _match_by_heading(self.trained, headings, kept, label, row_names | empty)
+            spare = row_names | {at for at in empty if headings[at].startswith("Unnamed: ")}
+            may_use_spare = implied and not self.trained.knows_row_names
+            return _match_by_position(self.trained, headings, kept, label, spare, may_use_spare)
+        features = [at for at in kept if at not in row_names and at not in empty]
+        if label is None and features:
+            label = features.pop()
+            _require_plain_label(label, [at for at in kept if at in features or at > label], headings)
+        if not features:
             raise FixtronError("no column is left for features: a row needs at least one, and a label")
-        return Selection(headings, kept, label)
+        return Selection(headings, features, label)
 
     def kept_features(self, width: int) -> list[int]:
         """The features among the columns of a matrix whose labels are held apart from it."""
@@ -91,21 +107,52 @@ class Request:
         dropped = self._dropped(headings)
         kept = [at for at in headings if at not in dropped]
         if self.trained is not None:
-            return _match(self.trained, headings, kept, label=width).features
+            return _match_by_position(self.trained, headings, kept, label=width).features
         if not kept:
             raise FixtronError("--drop-columns leaves no feature: keep at least one")
         return kept
 
-    def _dropped(self, headings: Headings) -> set[int]:
+    def _dropped(self, headings: Headings, row_names: Set[int] = frozenset()) -> set[int]:
         drops = self.drop_columns
         if isinstance(drops, str):
             drops = [drops] if drops in headings.values() else drops.split(",")
-        return {_find(column, headings, "--drop-columns") for column in drops}
+        by_number = {str(at + 1): at for at in row_names}  # even if another column is headed 1
+        return {
+            by_number[column] if column in by_number else _find(column, headings, "--drop-columns")
+            for column in drops
+        }
 
 
 @lru_cache(maxsize=16)
 def numbered_names(count: int, first: int = 1) -> tuple[str, ...]:
     return tuple(f"x{n}" for n in range(first, first + count))
+
+
+def left_out_note(positions: list[int], headings: Headings, reason: str = "") -> list[str]:
+    names = ", ".join(_numbered(at, headings) for at in positions[:LISTED])
+    more = f" and {len(positions) - LISTED:,} more" * (len(positions) > LISTED)
+    return [f"column{'s' * (len(positions) > 1)} {names}{more} left out{reason}"] if positions else []
+
+
+def _numbered(position: int, headings: Headings) -> str:
+    return f"{position + 1} ({headings[position]!r})" if headings.get(position) else str(position + 1)
+
+
+def _require_plain_label(last: int, others: list[int], headings: Headings) -> None:
+    """Asks when a heading casts doubt on the last filled column. The `others` past it are empty."""
+    if fold(headings[last]) in LABEL_HEADINGS:
+        return
+    for at in others:
+        if at < last and fold(headings[at]) in LABEL_HEADINGS:
+            raise FixtronError(
+                f"column {_numbered(at, headings)} looks like the labels, but is not the last: "
+                f"add --label-column {headings[at]}, or --label-column {last + 1} for the last"
+            )
+        if at > last and fold(headings[last]) != "y" and not headings[at].startswith("Unnamed: "):
+            raise FixtronError(
+                f"column {_numbered(at, headings)} is empty: fill in its labels, "
+                f"or add --label-column {last + 1} if they are in that column"
+            )
 
 
 def _find(column: Column, headings: Headings, option: str) -> int:
@@ -126,40 +173,43 @@ def _find(column: Column, headings: Headings, option: str) -> int:
     return found[0]
 
 
-def _match(trained: Columns, headings: Headings, kept: list[int], label: int | None) -> Selection:
-    """The columns that stand for those of the training file: by heading where both have them."""
-    wanted = [fold(heading) for heading in trained.headings_of(FEATURE)]
-    if all(wanted) and len(set(wanted)) == len(wanted) and any(headings.values()):
-        return _match_by_heading(trained, headings, kept, label)
-
-    bare = (FEATURE,) * len(wanted)
-    unlabelled = tuple(role for role in trained.roles if role != LABEL)
-    if label is not None:
-        shapes = {bare, unlabelled}
-    elif len(kept) < len(headings):
-        shapes = {bare, tuple(role for role in trained.roles if role != DROPPED)}
-    else:
-        shapes = {bare, unlabelled, trained.roles, tuple(role for role in trained.roles if role != DROPPED)}
-    fitting = [roles for roles in shapes if len(roles) == len(kept)]
+def _match_by_position(
+    trained: Columns,
+    headings: Headings,
+    kept: list[int],
+    label: int | None,
+    spare: Set[int] = frozenset(),
+    may_use_spare: bool = False,
+) -> Selection:
+    """The file may lack the label, the dropped columns or both, and may have `spare` columns of its own."""
+    features = trained.roles.count(FEATURE)
+    lacking = [{LABEL, DROPPED}]
+    lacking += [{LABEL}] if label is not None or len(kept) == len(headings) else []
+    lacking += [{DROPPED}] if label is None else []
+    lacking += [set()] if len(kept) == len(headings) and label is None else []
+    shapes = {tuple(role for role in trained.roles if role not in lack) for lack in lacking}
+    fitting = [dict(zip(kept, roles, strict=True)) for roles in shapes if len(roles) == len(kept)]
+    fitting = [fit for fit in fitting if may_use_spare or all(fit.get(at) in (None, DROPPED) for at in spare)]
+    kept = [at for at in kept if at not in spare]
+    shapes = {roles for roles in shapes if len(roles) == len(kept) and DROPPED not in roles}
+    fitting = fitting or [dict(zip(kept, roles, strict=True)) for roles in shapes]
     if not fitting:
-        remedy = (
-            "leave out the others with --drop-columns" if len(kept) > len(wanted) else "use the same ones"
-        )
         raise FixtronError(
-            f"it has {counted(len(kept), 'column')} and the model has {counted(len(wanted), 'feature')}: "
-            f"{remedy}"
+            f"it has {counted(len(kept), 'column')} and the model has {counted(features, 'feature')}: "
+            + (MATCH_HINT if len(kept) > features else "give it the training file's columns")
         )
     if len(fitting) > 1:
         raise FixtronError(
-            f"it is not clear which of {len(headings):,} columns are the model's {len(wanted):,} features: "
-            "name any others with --label-column and --drop-columns"
+            f"it is not clear which of {len(headings):,} columns are the model's {features:,} features: "
+            f"{MATCH_HINT}"
         )
-    roles = dict(zip(kept, fitting[0], strict=True))
-    label = next((at for at in kept if roles[at] == LABEL), label)
-    return Selection(headings, [at for at in kept if roles[at] == FEATURE], label)
+    label = next((at for at, role in fitting[0].items() if role == LABEL), label)
+    return Selection(headings, [at for at, role in fitting[0].items() if role == FEATURE], label)
 
 
-def _match_by_heading(trained: Columns, headings: Headings, kept: list[int], label: int | None) -> Selection:
+def _match_by_heading(
+    trained: Columns, headings: Headings, kept: list[int], label: int | None, spare: Set[int]
+) -> Selection:
     places: dict[str, list[int]] = {}
     for at in kept:
         places.setdefault(fold(headings[at]), []).append(at)
@@ -177,10 +227,9 @@ def _match_by_heading(trained: Columns, headings: Headings, kept: list[int], lab
             places.pop(fold(heading), None)
         others = [at for found in places.values() for at in found]
         candidates = places.get(fold(trained.headings_of(LABEL)[0]), others)
+        candidates = [at for at in candidates if at not in spare]
         if len(candidates) > 1:
-            raise FixtronError(
-                f"the model does not know the columns {listing(headings[at] for at in candidates)}: "
-                "name them with --label-column and --drop-columns"
-            )
+            unknown = listing(headings[at] for at in candidates)
+            raise FixtronError(f"the model does not know the columns {unknown}: {MATCH_HINT}")
         label = candidates[0] if candidates else None
     return Selection(headings, features, label)

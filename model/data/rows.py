@@ -48,7 +48,7 @@ def require_size(rows: int, features: int) -> None:
 def dropped_note(places: list[int], unit: str, kept: int) -> tuple[str, ...]:
     """Says which rows --drop-missing left out. `places` count from 1, in lines or rows."""
     if not kept:
-        raise FixtronError("no row is complete: leave out the columns with gaps with --drop-columns")
+        raise FixtronError("no row is complete: fill the gaps, or train with --drop-columns")
     if not places:
         return ()
     return (f"{counted(len(places), 'row')} dropped for missing values, the first at {unit} {places[0]}",)

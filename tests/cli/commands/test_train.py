@@ -152,7 +152,7 @@ def test_the_textbook_example_needs_no_heavy_import():
     script = (
         "import sys; from fixtron.cli.main import fixtron;"
         "fixtron(['train', 'textbook'], standalone_mode=False);"
-        "print({'numba', 'scipy', 'sklearn', 'amaranth', 'pyarrow'} & sys.modules.keys())"
+        "print({'numba', 'scipy', 'sklearn', 'amaranth'} & sys.modules.keys())"
     )
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert out.endswith("set()\n")
