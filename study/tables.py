@@ -25,7 +25,7 @@ def point(values: Any) -> str:
     return "(" + ", ".join(f"{value + 0:g}" for value in values) + ")"
 
 
-def listing(items: Sequence[Any]) -> str:
+def and_list(items: Sequence[Any]) -> str:
     """`a, b and c`."""
     *most, last = [str(item) for item in items] or ["none"]
     return f"{', '.join(most)} and {last}" if most else last

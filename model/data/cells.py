@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-from array import array
 from collections.abc import Iterable
 
 import numpy as np
@@ -37,15 +36,14 @@ def numbers(cells: list[str]) -> np.ndarray:
     text = "".join(cells)
     if any(mark in text for mark in ",_\N{MINUS SIGN}"):
         cells = [with_points(cell).replace("_", "?") for cell in cells]  # float would read 1_0 as 10
-    values, words = array("d"), dict[str, float]()
-    remaining = map(float, map(words.get, cells, cells))
-    while len(values) < len(cells):
+    values, words = list[float](), dict[str, float]()
+    while rest := cells[len(values) :]:
         try:
-            values.extend(remaining)
+            values += map(float, map(words.get, rest, rest) if words else rest)
         except ValueError:  # each word stops `float` once, and is then known
             word = cells[len(values)]
-            values.append(words.setdefault(word, BOOLEANS.get(fold(word), math.nan)))
-    return np.asarray(values)
+            words[word] = BOOLEANS.get(fold(word), math.nan)
+    return np.fromiter(values, float, len(values))
 
 
 def with_points(text: str) -> str:

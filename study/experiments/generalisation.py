@@ -8,7 +8,7 @@ from ...model import Dataset, Format, Result, load
 from ...model.numbers.quantising import choose_input_format
 from ..drawing import BLUE, FIXED, FLOAT, ORANGE, RED, SKY, draw_boundary, draw_rows, legend_below, panels
 from ..folds import FOLDS, folds
-from ..tables import Table, listing, percent
+from ..tables import Table, and_list, percent
 from .findings import FORMATS, STYLES, Findings, perceptron_loss, run
 
 SEEDS = 100
@@ -132,7 +132,7 @@ def inseparable() -> Findings:
         {"cases": table},
         f"In fixed point the pocket beats the last weights in {sum(gain > 0 for gain in gains.values())} of "
         f"{len(gains)} cases. The change in points of test accuracy is "
-        f"{listing([f'{gain:+.1f} ({case})' for case, gain in gains.items()])}.",
+        f"{and_list([f'{gain:+.1f} ({case})' for case, gain in gains.items()])}.",
         figure,
     )
 
@@ -177,7 +177,7 @@ def cross_validation() -> Findings:
     return Findings(
         f"{FOLDS} stratified folds, repeated {repeats} times, with fresh weights for each. The training "
         f"folds alone fix the standard scaling and the {width}-bit input format, which came out as "
-        f"{listing(sorted(each.describe() for each in chosen))}. Weights are exact.",
+        f"{and_list(sorted(each.describe() for each in chosen))}. Weights are exact.",
         {"repeats": table},
         " ".join(sentences),
         figure,

@@ -8,7 +8,7 @@ import numpy as np
 from ...model import Format, load
 from ..comparison.trials import angle_between, first_divergence
 from ..drawing import BLUE, FIXED, FLOAT, RED, draw_boundary, draw_line, draw_rows, legend_below, panels
-from ..tables import Table, listing, percent, point
+from ..tables import Table, and_list, percent, point
 from .findings import FORMATS, INPUTS, STYLES, Findings, history, outcome, perceptron_loss, run, state
 
 STARTS = {0: RED, 10: BLUE}
@@ -136,7 +136,7 @@ def rate() -> Findings:
             ]
         },
         f"The rate {'only scales' if len(ends) == 1 else 'changes'} an exact run: (w, b) ends at the rate "
-        f"times {listing(sorted(ends))}. With narrow weights the outcome is "
-        f"{'; '.join(f'{fate} at {listing(rates)}' for fate, rates in fates.items())}.",
+        f"times {and_list(sorted(ends))}. With narrow weights the outcome is "
+        f"{'; '.join(f'{fate} at {and_list(rates)}' for fate, rates in fates.items())}.",
         figure,
     )

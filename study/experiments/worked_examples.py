@@ -6,7 +6,7 @@ from ...model import Result, load, prepare, train, train_float
 from ...model.learning.result import Updates
 from ...model.learning.runs import KernelRun
 from ..drawing import COLOURS, FIXED, FLOAT, draw_boundary, draw_line, draw_rows, legend_below, panels
-from ..tables import Table, listing, percent, point
+from ..tables import Table, and_list, percent, point
 from .findings import Findings, history, outcome, state
 
 GATES = (("and", 1), ("or", 1), ("not", 1), ("xor", 1), ("xor", 2))
@@ -58,7 +58,7 @@ def dual() -> Findings:
         f"The primal form, the dual form and float make {'the same' if same else 'different'} mistakes: "
         f"{primal.updates} updates lead to alpha = {point(on_gram.alpha)}, w = {point(primal.weights)} "
         f"and b = {primal.bias:g}. With the bias step held at 1, rates 1, 2 and 3 take "
-        f"{listing([row['updates'] for row in rates[1::2]])} updates and end on {len(lines)} distinct "
+        f"{and_list([row['updates'] for row in rates[1::2]])} updates and end on {len(lines)} distinct "
         "boundaries.",
         figure,
     )
@@ -107,7 +107,7 @@ def gates() -> Findings:
     legend_below(figure)
 
     sentences = [
-        f"{VERDICTS.get(stop, stop)}: {listing([row['gate'] for row in table if row['stop'] == stop])}."
+        f"{VERDICTS.get(stop, stop)}: {and_list([row['gate'] for row in table if row['stop'] == stop])}."
         for stop in dict.fromkeys(row["stop"] for row in table)
     ]
     matches = sum(row["matches the model"] == "yes" for row in table)
