@@ -50,7 +50,8 @@ GENERATING = Options(
     option("--features", "Features to generate.", type=int),
     option("--seed", "Seed of the generator. [default: 0]", type=int),
     option("--positives", "Rows of the positive class in gaussians and overlap. [default: half]", type=int),
-    option("--noise", "Share of flipped labels in overlap. [default: 0.1]", type=float),
+    option("--noise", "Share of flipped labels. [default: 0.1 in overlap, 0 in drift]", type=float),
+    option("--period", "Rows in which the plane of drift turns once. [default: 20000]", type=int),
     option("--margin", "Least distance from the boundary in separable. [default: 0.1]", type=float),
 )
 
@@ -63,7 +64,11 @@ READING = Options(
 )
 
 DATA = Options(
-    option("--positive", "The label that is +1, against all others. [default: sorts last]", metavar="LABEL"),
+    option(
+        "--positive",
+        "The label that is +1, against all others. [default: the last of two; each of more]",
+        metavar="LABEL",
+    ),
     *READING.options,
     option("--scale", "Scale each feature, as fitted on the training rows.", type=click.Choice(SCALINGS)),
     option("--test", "Held-out rows, with the same columns and classes.", metavar="FILE"),
@@ -76,6 +81,11 @@ TRAINING = Options(
     choice("--order", "Where to go after a mistake.", ORDERS),
     option("--rate", "An integer, or an integer over a power of two. [default: 1]", metavar="RATE"),
     option("--bias-rate", "The step of the bias. [default: --rate]", metavar="RATE"),
+    option(
+        "--update-margin",
+        "Also update right rows while y * score <= M. Try auto on noisy data. [default: 0]",
+        metavar="M|auto",
+    ),
     option("--input-format", "m bits with the sign, n after the point. [default: fits DATA]", metavar="Qm.n"),
     option("--weight-format", "[default: never rounds or overflows]", metavar="Qm.n"),
     choice("--rounding", "How a step is rounded to the weight format.", ROUNDINGS),

@@ -1,6 +1,7 @@
 from .data.dataset import Dataset
 from .data.scaling import Scaling
 from .errors import FixtronError
+from .importing import from_linear
 from .learning.online import learn_online
 from .learning.perceptron import Perceptron
 from .learning.problem import Problem, prepare
@@ -27,6 +28,7 @@ __all__ = [
     "Scaling",
     "TrainingOptions",
     "configure",
+    "from_linear",
     "learn_online",
     "load",
     "load_model",

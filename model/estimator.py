@@ -1,7 +1,6 @@
 """The golden model as a scikit-learn classifier."""
 
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,15 +12,19 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .data.columns import Columns
-from .data.dataset import Dataset
+from .data.dataset import Dataset, class_numbers, signs_for
+from .data.frames import dense
 from .data.labels import label_text
 from .errors import FixtronError
 from .learning.problem import Problem, prepare
 from .learning.result import Result
-from .learning.training import train
+from .learning.training import class_results, train
+from .numbers.config import Config
 from .numbers.formats import Number
-from .numbers.quantising import choose_input_format
 from .saved import SavedModel
+from .wording import counted
+
+ROWS: dict[str, Any] = {"dtype": np.float64, "order": "C", "accept_sparse": "csr"}
 
 
 class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
@@ -30,8 +33,9 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
     With two classes the one that sorts last is +1. With more, each is trained against the rest.
 
     Fitting sets `classes_`, `coef_` and `intercept_` (real values), `n_iter_` (the most epochs that any
-    class took) and `results_` (the `Result` of each run). With two classes there is one run: `result_`,
-    whose `problem_` can be simulated, and whose `model_` can be saved and exported.
+    class took) and `model_`, which can be saved and exported. `result_` is the run, `problem_` what it ran
+    on, and `results_` the two-class run of each class. These three hold the training rows, so a pickle or
+    a copy lacks them.
     """
 
     def __init__(
@@ -44,6 +48,7 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
         order: str = "cyclic",
         rate: Number = 1,
         bias_rate: Number | None = None,
+        update_margin: Number = 0,
         rounding: str = "half-even",
         overflow: str = "saturate",
         init: Any = None,
@@ -58,6 +63,7 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
         self.order = order
         self.rate = rate
         self.bias_rate = bias_rate
+        self.update_margin = update_margin
         self.rounding = rounding
         self.overflow = overflow
         self.init = init
@@ -66,14 +72,16 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
         self.pocket = pocket
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Train from the start until every row is right, or for `max_epochs`."""
+        """Train from the start until no row updates, or for `max_epochs`."""
         X, y = self._validated(X, y, reset=True)
         classes = _classes(y)
-        self._train(self._first_problems(X, y, classes, self.max_epochs), classes)
-        if any(result.stop == "limit" for result in self.results_):
+        result = self._train(prepare(self._dataset(X, y, classes), **self._options(self.max_epochs)), classes)
+        has_margin = result.problem.config.update_margin > 0
+        if result.stop == "limit" and not (has_margin and result.accuracy == 1):
+            remedy = "that is usual with a margin" if has_margin else 'set update_margin="auto"'
             warnings.warn(
-                f"Some rows are still wrong after max_epochs={self.max_epochs}: raise it, or set pocket=True "
-                "if the classes overlap. fixtron.study.diagnosis.diagnose(result_) finds the cause.",
+                f"Some rows still update after max_epochs={self.max_epochs}: raise it, or if the classes "
+                f"overlap, {remedy}. fixtron.study.diagnose(result_) finds the cause.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
@@ -81,72 +89,81 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
 
     @available_if(lambda self: self.form == "primal")
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Train on for one epoch of these rows. Formats that were left out widen as later rows need."""
-        is_first = not hasattr(self, "results_")
+        """Train on for one epoch of these rows. Formats that were left out widen as later rows need.
+
+        An `update_margin` of "auto" is measured on the rows of the first call.
+        """
+        is_first = not hasattr(self, "model_")
         if is_first and classes is None:
             raise FixtronError("the first call of partial_fit needs classes: every label that may come")
         X, y = self._validated(X, y, reset=is_first)
         known = _classes(np.asarray(classes)) if is_first else self.classes_
         if not np.isin(y, known).all() or not (classes is None or np.array_equal(np.unique(classes), known)):
             raise FixtronError(f"y and classes must keep to the classes of the first call, {known.tolist()}")
+        data, options = self._dataset(X, y, known), self._options(max_epochs=1)
         if is_first:
-            return self._train(self._first_problems(X, y, known, max_epochs=1), known)
-
-        changes = {
-            key: value
-            for key, value in self._options(max_epochs=1).items()
-            if value is not None and key != "init"
-        }
-        if self.input_format is None:
-            changes["input_format"] = self.results_[0].problem.config.input_format | choose_input_format(X)
-        problems = [
-            SavedModel.of(result).resume(data, **changes)
-            for result, data in zip(self.results_, self._datasets(X, y, known), strict=True)
-        ]
-        return self._train(problems, known)
+            self._train(prepare(data, **options), known)
+            return self
+        del options["init"]
+        if self.update_margin == "auto" and self.model_.perceptron.config.update_margin:
+            del options["update_margin"]
+        self._train(self.model_.resume(data, **options), known)
+        return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The score of each row after quantising it: one column for each class if there are more than two."""
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=np.float64, order="C")
-        scores = [result.model.scores(X) for result in self.results_]
-        return scores[0] if len(scores) == 1 else np.column_stack(scores)
+        rows = self._later_rows(X)
+        return self.model_.perceptron.scores(rows)
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row. A score of zero counts as positive, as it does in the hardware."""
-        scores = self.decision_function(X)
-        return self.classes_[(scores >= 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+        rows = self._later_rows(X)
+        return self.classes_[class_numbers(self.model_.perceptron.predict(rows), len(self.classes_))]
 
     def save(self, path: str | Path) -> None:
         """Write the file that `fixtron predict`, `--resume` and `fixtron verilog --model` read."""
+        check_is_fitted(self)
         self.model_.save(path)
 
     @property
     def coef_(self) -> np.ndarray:
-        if self.results_[0].weights is None:
-            raise AttributeError("a kernel model has no coef_: see the alpha of results_")
-        return np.array([result.weights for result in self.results_])
+        weights = self.model_.perceptron.weights
+        if weights is None:
+            raise AttributeError("a kernel model has no coef_: see the alpha of result_")
+        return np.array(weights, ndmin=2)
 
     @property
     def intercept_(self) -> np.ndarray:
-        return np.array([result.bias for result in self.results_])
+        return np.array(self.model_.perceptron.bias, ndmin=1)
 
     @property
     def result_(self) -> Result:
         check_is_fitted(self)
-        if len(self.results_) > 1:
+        if self._result is None:
             raise AttributeError(
-                f"a core tells two classes apart, not {len(self.classes_)}: pick from results_"
+                "a pickled or copied estimator keeps no training rows, so it has no result_, results_ or "
+                "problem_: use model_, or fit it again"
             )
-        return self.results_[0]
+        return self._result
+
+    @property
+    def results_(self) -> list[Result]:
+        return list(class_results(self.result_))
 
     @property
     def problem_(self) -> Problem:
         return self.result_.problem
 
-    @property
-    def model_(self) -> SavedModel:
-        return SavedModel.of(self.result_)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: None if name == "_result" else value for name, value in super().__getstate__().items()}
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _options(self, max_epochs: int) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PARAMETERS} | {"max_epochs": max_epochs}
@@ -158,45 +175,44 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
             self.__dict__.pop("feature_names_in_", None)
             self.n_features_in_ = X.shape[1]
             return np.ascontiguousarray(X, np.float64), y
-        return validate_data(self, X, y, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False)
+        X, y = validate_data(self, X, y, reset=reset, ensure_all_finite=False, **ROWS)
+        return dense(X), y
 
-    def _datasets(self, X: np.ndarray, y: np.ndarray, classes: np.ndarray) -> list[Dataset]:
-        """One for two classes, else one for each class against the rest."""
-        names = [label_text(label) for label in classes]
+    def _later_rows(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        rows, perceptron = dense(validate_data(self, X, reset=False, **ROWS)), self.model_.perceptron
+        if clipped := perceptron.clipped(rows):
+            _warn_of_clipping(clipped, perceptron.config)
+        return np.asarray(rows)
+
+    def _dataset(self, X: np.ndarray, y: np.ndarray, classes: np.ndarray) -> Dataset:
         headings = tuple(getattr(self, "feature_names_in_", ()))
-        columns = Columns.named(headings) if headings else None
-        is_binary = len(classes) == 2
-        return [
-            Dataset(
-                X,
-                (y == classes[k]).view(np.int8) * 2 - 1,
-                (names[0] if is_binary else f"not {names[k]}", names[k]),
-                feature_names=headings,
-                against_rest=not is_binary,
-                columns=columns,
-            )
-            for k in range(is_binary, len(classes))
-        ]
+        return Dataset(
+            X,
+            signs_for(y, classes[1]) if len(classes) == 2 else np.searchsorted(classes, y),
+            tuple(map(label_text, classes)),
+            feature_names=headings,
+            columns=Columns.named(headings) if headings else None,
+        )
 
-    def _first_problems(
-        self, X: np.ndarray, y: np.ndarray, classes: np.ndarray, max_epochs: int
-    ) -> list[Problem]:
-        first, *others = self._datasets(X, y, classes)
-        problem = prepare(first, **self._options(max_epochs))
-        positions = problem.data_rows(np.arange(len(y))) if others else None
-        return [problem, *(replace(problem, data=data, y=data.y[positions]) for data in others)]
-
-    def _train(self, problems: list[Problem], classes: np.ndarray) -> Self:
-        self.results_ = [train(problem, ranges=False) for problem in problems]
-        self.classes_ = classes
-        self.n_iter_ = max(-(-result.checks // len(result.problem.y)) for result in self.results_)
-        if problems[0].clipped:
-            inputs = problems[0].config.input_format.describe()
-            warnings.warn(f"{problems[0].clipped:,} values were clipped to {inputs}.", stacklevel=3)
-        return self
+    def _train(self, problem: Problem, classes: np.ndarray) -> Result:
+        result = train(problem, ranges=False)
+        self._result: Result | None = result
+        self.model_, self.classes_ = SavedModel.of(result), classes
+        self.n_iter_ = -(-result.checks // len(problem.y))
+        if problem.clipped:
+            _warn_of_clipping(problem.clipped, problem.config)
+        if lost := problem.config.init_rounded_to_zero:
+            weights = problem.config.weight_format.describe()
+            warnings.warn(f"{counted(lost, 'starting weight')} rounded to zero in {weights}.", stacklevel=3)
+        return result
 
 
 PARAMETERS = tuple(FixedPointPerceptron().get_params())
+
+
+def _warn_of_clipping(count: int, config: Config) -> None:
+    warnings.warn(f"{count:,} values were clipped to {config.input_format.describe()}.", stacklevel=4)
 
 
 def _classes(y: np.ndarray) -> np.ndarray:

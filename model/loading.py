@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .data.cells import quoted
 from .data.columns import Column, Columns, Request
 from .data.dataset import Dataset
 from .data.generators import GENERATORS, generate
@@ -104,16 +105,24 @@ def _generated_rows(
 def _first_dataset(source: str | Path, rows: Rows, positive: Any) -> Dataset:
     assert rows.labels is not None
     with naming(source):
-        classes, against_rest = rows.labels.split(positive), len(rows.labels.names) > 2
+        classes = rows.labels.split(positive)
+        if len(classes) > 2 and (row := rows.labels.first_lone_row()) is not None:
+            label = quoted(classes[rows.labels.of_row[row]])
+            raise FixtronError(
+                f"only {rows.place(row)} has the label {label}: correct it, "
+                "check --label-column, or train one class against the rest with --positive"
+            )
+    against_rest = len(classes) < len(rows.labels.names)
     return Dataset(
         rows.x,
-        rows.labels.signs(classes, against_rest),
+        rows.labels.as_y(classes, against_rest),
         classes,
         str(source),
         rows.feature_names,
         against_rest=against_rest,
         columns=rows.columns,
         notes=rows.notes,
+        place=rows.place,
     )
 
 
@@ -121,7 +130,7 @@ def _dataset_like(like: Dataset | SavedModel, source: str | Path, rows: Rows) ->
     with naming(source):
         if rows.labels is None:
             raise FixtronError("it has no labels: add them, or use fixtron predict")
-        y = rows.labels.signs(like.classes, like.against_rest)
+        y = rows.labels.as_y(like.classes, like.against_rest)
     return Dataset(
         rows.x,
         y,
@@ -131,10 +140,13 @@ def _dataset_like(like: Dataset | SavedModel, source: str | Path, rows: Rows) ->
         against_rest=like.against_rest,
         columns=like.columns,
         notes=rows.notes,
+        place=rows.place,
     )
 
 
 def _require_agreement(like: Dataset | SavedModel, positive: Any, scale: str | None) -> None:
+    if positive is not None and len(like.classes) > 2:
+        raise FixtronError(f"the model learns all of its {len(like.classes):,} classes: leave out --positive")
     if positive is not None and label_key(label_text(positive)) != label_key(like.classes[1]):
         raise FixtronError(f"the model's positive class is {like.classes[1]!r}: leave out --positive")
     if scale is not None and scale != (like.scaling and like.scaling.kind):

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from .loading import naming, read_rows
-from .numbers.quantising import quantise
 from .saved import SavedModel
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`accuracy` is None for rows without labels. `clipped` counts values outside the input format."""
+    """`accuracy` is None for rows without labels. `clipped` counts values outside a named input format."""
 
     labels: list[str]
     accuracy: float | None
@@ -24,12 +23,9 @@ class Prediction:
 def predict(model: SavedModel, source: str | Path, **options: Any) -> Prediction:
     """Label the rows of a generator or a file. `options` are those of `load` that choose rows and columns."""
     rows = read_rows(source, like=model, **options)
-    codes, clipped = quantise(model.scaled(rows.x), model.perceptron.config.input_format)
-    is_positive = model.perceptron.raw_scores(codes) >= 0
-    accuracy = None
+    x = model.scaled(rows.x)
+    y, accuracy = model.perceptron.predict(x), None
     if rows.labels is not None:
         with naming(source):
-            accuracy = float(
-                np.mean(is_positive == (rows.labels.signs(model.classes, model.against_rest) > 0))
-            )
-    return Prediction([model.classes[flag] for flag in is_positive.tolist()], accuracy, clipped, rows.notes)
+            accuracy = float(np.mean(y == rows.labels.as_y(model.classes, model.against_rest)))
+    return Prediction(model.names_of(y), accuracy, model.perceptron.clipped(x), rows.notes)

@@ -8,7 +8,7 @@ from ... import model
 from ...model.wording import counted
 from ..options import GENERATING, READING, json_flag
 from ..output import print_facts, print_json, print_lines
-from ..summary import source_facts
+from ..summary import describe_classes, source_facts
 
 
 @READING
@@ -28,6 +28,10 @@ def predict(model_file: str, data: str, as_json: bool, **values: Any) -> None:
         return
     print_lines([*found.labels, ""])
     facts = source_facts(data, len(found.labels), config.features, found.notes)
-    facts["classes"] = f"{saved.classes[1]} is +1, {saved.classes[0]} is -1"
-    facts["input format"] = f"{config.input_format.describe()}, {counted(found.clipped, 'value')} clipped"
+    facts["classes"] = describe_classes(saved.classes)
+    facts["input format"] = f"{config.input_format.describe()}, " + (
+        f"{counted(found.clipped, 'value')} clipped"
+        if saved.perceptron.input_format_named
+        else "chosen for the training rows and widened for these"
+    )
     print_facts(facts | ({} if found.accuracy is None else {"accuracy": f"{found.accuracy:.2%}"}))

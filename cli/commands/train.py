@@ -10,7 +10,7 @@ from ... import model
 from ..options import DATA, SAVING, TRAINING, json_flag, trace_flag
 from ..output import print_table, progress_bar
 from ..runs import read_problem, report
-from ..summary import update_rows
+from ..summary import update_headings, update_rows
 
 
 @SAVING
@@ -27,4 +27,5 @@ def train(data: str, trace: bool, **values: Any) -> None:
         result = model.train(problem, trace=trace, progress=progress)
     report(result, values, {})
     if trace and not values["as_json"]:
-        print_table(["update", "row", "score"], [(n, *row) for n, row in enumerate(update_rows(result), 1)])
+        rows = [(n, *row) for n, row in enumerate(update_rows(result), 1)]
+        print_table(["update", *update_headings(problem.config)], rows)

@@ -1,5 +1,6 @@
 """Rows of real numbers with a label each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,7 +21,7 @@ class Dataset:
 
     With a `scaling`, `x` is already scaled and `raw_x` is what it was before. `test` is held-out rows with
     the same features, classes and scaling. With `against_rest`, -1 stands for every label but the positive
-    one. `columns` and `notes` record how a file was read.
+    one. `columns` and `notes` record how a file was read, and `place` says where a row stands in it.
     """
 
     x: np.ndarray
@@ -34,6 +35,7 @@ class Dataset:
     against_rest: bool = False
     columns: Columns | None = None
     notes: tuple[str, ...] = ()
+    place: Callable[[int], str] | None = None
 
     def __post_init__(self) -> None:
         x, y = np.asarray(self.x), np.asarray(self.y)
@@ -90,7 +92,7 @@ class Dataset:
     def take(self, rows: Any) -> "Dataset":
         """The rows at these indices, in that order."""
         raw_x = None if self.raw_x is None else self.raw_x[rows]
-        return replace(self, x=self.x[rows], y=self.y[rows], raw_x=raw_x)
+        return replace(self, x=self.x[rows], y=self.y[rows], raw_x=raw_x, place=None)
 
 
 def class_numbers(y: np.ndarray, classes: int) -> np.ndarray:

@@ -8,10 +8,13 @@ import numpy as np
 
 from ..errors import FixtronError
 from ..numbers.config import MAX_FEATURES, MAX_ROWS, require_count
+from ..numbers.formats import is_flag
 from .dataset import Dataset
 from .rows import require_size
 
 GATE_INPUTS = [[0, 0], [0, 1], [1, 0], [1, 1]]
+LARGEST = 127 / 128  # so that Q1.7 clips nothing
+BLOCK_VALUES = 1 << 16
 
 Points = tuple[Any, Any]
 
@@ -31,7 +34,7 @@ def separable(rows: int = 200, features: int = 2, seed: int = 0, margin: float =
     rng = np.random.default_rng(seed)
     normal = rng.standard_normal(features)
     normal /= np.linalg.norm(normal)
-    x = rng.uniform(-1, 1, (rows, features)) * (127 / 128 - margin)  # so that Q1.7 clips nothing
+    x = rng.uniform(-1, 1, (rows, features)) * (LARGEST - margin)
     y = rng.permutation(np.where(np.arange(rows) % 2, -1, 1))
     x *= np.where(x @ normal * y < 0, -1, 1)[:, None]
     return x + margin * y[:, None] * normal, y
@@ -41,11 +44,39 @@ def overlap(
     rows: int = 2000, features: int = 2, seed: int = 0, positives: int | None = None, noise: float = 0.1
 ) -> Points:
     """`gaussians` with the share `noise` of its labels flipped."""
-    if not 0 <= noise <= 0.5:
-        raise FixtronError(f"--noise is the share of flipped labels, from 0 to 0.5, not {noise}")
+    _require_share(noise)
     x, y = gaussians(rows, features, seed, positives)
     y[np.random.default_rng([seed, 1]).choice(rows, round(noise * rows), replace=False)] *= -1
     return x, y
+
+
+def drift(
+    rows: int = 10_000, features: int = 2, seed: int = 0, noise: float = 0, period: int = 20_000
+) -> Points:
+    """Points inside (-1, 1), labelled by a plane through the origin that turns once in `period` rows.
+
+    Each label is flipped with the chance `noise`. More rows only lengthen the same stream.
+    """
+    _require_share(noise)
+    turn = 2 * np.pi / require_count("--period", period, 2**63 - 1)
+    points, flips = np.random.default_rng(seed), np.random.default_rng([seed, 1])
+    axes = np.linalg.qr(
+        points.standard_normal((features, 2))
+    ).Q  # the normal turns from the first to the last
+    x, y = np.empty((rows, features)), np.empty(rows, np.int8)
+    block = max(1, BLOCK_VALUES // features)  # keeps the temporaries small
+    for first in range(0, rows, block):
+        part = x[first : first + block]
+        part[:] = points.uniform(-LARGEST, LARGEST, part.shape)
+        along, angle = part @ axes, turn * np.arange(first, first + len(part))
+        is_positive = along[:, 0] * np.cos(angle) + along[:, -1] * np.sin(angle) >= 0
+        y[first : first + block] = np.where(is_positive != (flips.random(len(part)) < noise), 1, -1)
+    return x, y
+
+
+def _require_share(noise: float) -> None:
+    if is_flag(noise) or not 0 <= noise <= 0.5:
+        raise FixtronError(f"--noise is the share of flipped labels, from 0 to 0.5, not {noise}")
 
 
 GENERATORS: dict[str, Callable[..., Points]] = {
@@ -53,6 +84,7 @@ GENERATORS: dict[str, Callable[..., Points]] = {
     "gaussians": gaussians,
     "separable": separable,
     "overlap": overlap,
+    "drift": drift,
     "and": lambda: (GATE_INPUTS, [-1, -1, -1, 1]),
     "or": lambda: (GATE_INPUTS, [-1, 1, 1, 1]),
     "not": lambda: ([[0], [1]], [1, -1]),

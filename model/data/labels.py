@@ -1,8 +1,9 @@
-"""From labels in users' own words to -1 and +1."""
+"""From labels in users' own words to -1 and +1, or to class numbers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -50,8 +51,8 @@ class Labels:
         values, of_row = np.unique(labels, return_inverse=True)
         return cls.merging([label_text(value) for value in values], of_row)
 
-    def split(self, positive: Any = None) -> tuple[str, str]:
-        """The names of the negative and the positive class."""
+    def split(self, positive: Any = None) -> tuple[str, ...]:
+        """`Dataset.classes`: the negative and the positive class, or all of several if none is named."""
         names, keys = self.names, [label_key(name) for name in self.names]
         if len(names) == 1:
             raise FixtronError(
@@ -60,10 +61,7 @@ class Labels:
             )
         self._refuse_continuous()
         if positive is None and len(names) > 2:
-            raise FixtronError(
-                f"there are {len(names):,} classes ({listing(names)}): "
-                "name the one to train against the rest with --positive"
-            )
+            return tuple(names)
         key = keys[-1] if positive is None else label_key(label_text(positive))
         if key not in keys:
             raise FixtronError(
@@ -72,20 +70,25 @@ class Labels:
         index = keys.index(key)
         return names[1 - index] if len(names) == 2 else f"not {names[index]}", names[index]
 
-    def signs(self, classes: tuple[str, ...], against_rest: bool) -> np.ndarray:
-        """-1 or +1 for each row. With `against_rest`, any label but the positive one is negative."""
-        sign_of = {label_key(classes[0]): -1, label_key(classes[1]): 1}
+    def first_lone_row(self) -> int | None:
+        """The first row whose label no other row has."""
+        lone = np.flatnonzero(np.bincount(self.of_row)[self.of_row] == 1)
+        return int(lone[0]) if len(lone) else None
+
+    def as_y(self, classes: tuple[str, ...], against_rest: bool) -> np.ndarray:
+        """`Dataset.y`. With `against_rest`, any label but the positive one is negative."""
+        y_of = dict(zip(map(label_key, classes), (-1, 1) if len(classes) == 2 else count(), strict=False))
         # Numbers where the classes are words, or the reverse, are the wrong column and not "the rest".
         is_rest = against_rest and any(is_number(name) == is_number(classes[1]) for name in self.names)
         if is_rest:
             self._refuse_continuous()
-        signs = [sign_of.get(label_key(name), -1 if is_rest else 0) for name in self.names]
-        if 0 in signs:
+        y = [y_of.get(label_key(name), -1 if is_rest else None) for name in self.names]
+        if None in y:
             raise FixtronError(
-                f"the label {quoted(self.names[signs.index(0)])} is not one of the model's classes "
+                f"the label {quoted(self.names[y.index(None)])} is not one of the model's classes "
                 f"({listing(classes)}): correct it, or check --label-column"
             )
-        return np.array(signs, np.int8)[self.of_row]
+        return np.array(y, np.int8 if len(classes) == 2 else np.int32)[self.of_row]
 
     def _refuse_continuous(self) -> None:
         numbers = [key for key in map(label_key, self.names) if isinstance(key, Decimal)]

@@ -32,6 +32,7 @@ class Scaling:
         return cls(kind, tuple(offset.tolist()), tuple(np.where(scale > 0, scale, 1.0).tolist()))
 
     def apply(self, x: np.ndarray) -> np.ndarray:
-        scaled = x - np.array(self.offset)
-        scaled /= self.scale
+        with np.errstate(over="ignore"):  # quantising names a value that has become infinite
+            scaled = x - np.array(self.offset)
+            scaled /= self.scale
         return scaled

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.frames import dense
 from ..errors import FixtronError
 from ..numbers.config import Config
 from ..numbers.jit import TINY, compiled
@@ -86,7 +87,7 @@ class Perceptron:
         return np.where(scores >= 0, 1, -1) if scores.ndim == 1 else np.asarray(scores.argmax(axis=1))
 
     def as_rows(self, x: Any) -> np.ndarray:
-        x = np.ascontiguousarray(x, np.float64)
+        x = np.ascontiguousarray(dense(x), np.float64)
         if x.ndim != 2 or x.shape[1] != self.config.features:
             raise FixtronError(
                 f"the model takes rows of {self.config.features} features, not shape {x.shape}"

@@ -13,9 +13,9 @@ from ..data.rows import MAX_VALUES
 from ..errors import FixtronError
 from ..numbers.config import Config, require_count
 from ..numbers.defaults import configure
-from ..numbers.formats import Format, is_flag
+from ..numbers.formats import Format, TooWide, is_flag
 from ..numbers.options import TrainingOptions, require_known
-from ..numbers.quantising import choose_input_format, quantise
+from ..numbers.quantising import choose_input_format, find_outlier, quantise
 from .monomials import squared_lengths
 
 AUTO_MARGIN_UPDATES = 8
@@ -75,9 +75,14 @@ def prepare(data: Dataset, **options: Unpack[TrainingOptions]) -> Problem:
     named, permutation = rule.pop("input_format", None), _permutation(rule.pop("shuffle", None), data.rows)
     if data.rows * len(data.classes) > MAX_VALUES:
         raise FixtronError(f"rows times classes pass the limit of {MAX_VALUES:,}: use a part of the data")
-    inputs = choose_input_format(data.x) if named is None else Format.parse(named)
-    codes, clipped = quantise(data.x, inputs)
-    config = _configured(data, codes, inputs, rule)
+    try:
+        inputs = choose_input_format(data.x) if named is None else Format.parse(named)
+        codes, clipped = quantise(data.x, inputs)
+        config = _configured(data, codes, inputs, rule)
+    except TooWide:
+        if named is None:
+            _blame_outlier(data)
+        raise
     codes, y = (codes, data.y) if permutation is None else (codes[permutation], data.y[permutation])
     return Problem(data, config, codes, y, clipped, permutation, input_format_named=named is not None)
 
@@ -99,6 +104,18 @@ def _configured(data: Dataset, codes: np.ndarray, inputs: Format, rule: dict[str
     is_plain = rule.get("init") is None and all(isinstance(value, Hashable) for value in rule.values())
     build = _configure_once if is_plain else configure
     return build(data.features, data.rows, inputs, classes=len(data.classes), largest_code=largest, **rule)
+
+
+def _blame_outlier(data: Dataset) -> None:
+    """Scaling is no remedy for an outlier: it would leave the other values as far from it."""
+    raw = data.unscaled.x
+    if found := find_outlier(raw):
+        row, column = found
+        raise FixtronError(
+            f"{data.place(row) if data.place else f'row {row + 1}'} has {raw[row, column]:g} for "
+            f"{data.feature_names[column]!r}, too far beyond the other values for one format to hold both: "
+            "correct it, or clip it with --input-format"
+        ) from None
 
 
 def _permutation(shuffle: Any, rows: int) -> np.ndarray | None:

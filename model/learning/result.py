@@ -40,7 +40,8 @@ class Result:
     """`raw_alpha` is in training order. `raw_range` is the least and most that any weight or the bias
     reached, before overflow. With `is_float` this is the float64 twin, and its codes are real values.
 
-    With more than two classes, weights, bias and alpha have a first axis for the class.
+    With more than two classes, weights, bias and alpha have a first axis for the class, and a run of the
+    model has `class_outcomes`: each one's own stop, checks, updates and overflows.
     """
 
     problem: Problem
@@ -54,6 +55,7 @@ class Result:
     raw_range: tuple[Any, Any] | None = None
     trace: Updates | None = None
     is_float: bool = False
+    class_outcomes: tuple[tuple[str, int, int, int], ...] = ()
 
     @classmethod
     def of_values(

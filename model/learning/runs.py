@@ -64,15 +64,20 @@ class Run:
 
     def result(self, trace: Updates | None = None) -> Result:
         """The outcome, once the run has been iterated to its end."""
-        config, totals = self.config, self._state.sum(axis=0).tolist()
-        stop = "converged" if totals[loops.CONVERGED] == config.planes else "limit"
-        counts = self.checks, totals[loops.UPDATES], totals[loops.OVERFLOWS]
+        config, slots = self.config, [loops.CONVERGED, loops.CHECKS, loops.UPDATES, loops.OVERFLOWS]
+        each = [
+            ("converged" if done else "limit", *counts) for done, *counts in self._state[:, slots].tolist()
+        ]
+        stops, checks, updates, overflows = zip(*each, strict=True)
+        outcome = "limit" if "limit" in stops else "converged", max(checks), sum(updates), sum(overflows)
         rest: dict[str, Any] = {"raw_range": self._range(), "trace": trace, "is_float": self.is_float}
+        if config.planes > 1:
+            rest["class_outcomes"] = tuple(each)
         if config.form == "dual":
             step = float(config.rate) if self.is_float else config.alpha_step
             alpha = [tuple(count * step for count in plane) for plane in self._update_counts.tolist()]
             rest["raw_alpha"] = from_planes(config, alpha)
-        return Result.of_values(self.problem, stop, *counts, self._values(), **rest)
+        return Result.of_values(self.problem, *outcome, self._values(), **rest)
 
     def _step(self, plane: int, last_check: int) -> Updates:
         before = self._state[plane, loops.UPDATES]

@@ -1,6 +1,6 @@
 """Train the golden model, or its float64 twin."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Unpack
 
 from ..data.dataset import Dataset
@@ -37,6 +37,22 @@ def train_float(
 ) -> Result:
     """Run the same loop in float64 on the unquantised rows."""
     return _finish(start(as_problem(data, options), is_float=True, logs=trace), trace, progress)
+
+
+def class_results(result: Result) -> Iterator[Result]:
+    """The two-class result of each class against the rest, untraced. Two classes have only the one."""
+    problem = result.problem
+    if problem.config.planes == 1:
+        yield result
+    elif not result.class_outcomes:  # the hardware counts only the totals
+        yield from (train(problem.of_class(k)) for k in range(problem.config.planes))
+    for k, outcome in enumerate(result.class_outcomes):
+        weights, bias, alpha = (
+            result.raw_weights[k],
+            result.raw_bias[k],
+            result.raw_alpha and result.raw_alpha[k],
+        )
+        yield Result(problem.of_class(k), *outcome, weights, bias, alpha, is_float=result.is_float)
 
 
 def as_problem(data: Dataset | Problem, options: Mapping[str, Any]) -> Problem:

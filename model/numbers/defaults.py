@@ -112,7 +112,7 @@ def options_to_resume(
         options = options | {"weight_format": None}
         try:
             default = configure(config.features, rows, classes=config.classes, **options)
-        except FixtronError:  # it would pass 64 bits, or `changes` has a fault that the caller will meet
+        except FixtronError:  # it would pass 64 bits, or `changes` has a fault: the caller will meet either
             return None
         return default.weight_format | config.weight_format
 
@@ -122,7 +122,7 @@ def options_to_resume(
         options["bias_rate"] = None
     was_safe = covering_default(1, before | {"capacity": config.capacity}) == config.weight_format
     if was_safe and "weight_format" not in changes:
-        options["weight_format"] = covering_default(rows, options) or config.weight_format
+        options["weight_format"] = covering_default(rows, options)
     return options
 
 

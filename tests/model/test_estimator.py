@@ -1,5 +1,8 @@
+import pickle
+
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.datasets import load_iris
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Perceptron
@@ -91,11 +94,48 @@ def test_zero_score_is_positive():
     assert (estimator.decision_function([[1, 2]]), estimator.predict([[1, 2]])) == (0, "yes")
 
 
-def test_binary_fit_can_be_saved_and_run_again(tmp_path):
-    x, y = on_grid()
-    estimator = FixedPointPerceptron(max_epochs=5).fit(x, np.array(["mine", "rock"])[y])
+def test_every_row_right_inside_the_margin_is_no_failure(recwarn):
+    estimator = FixedPointPerceptron(update_margin=1000, max_epochs=5).fit([[1], [-1]], [1, 0])
+    assert (estimator.result_.stop, recwarn.list) == ("limit", [])
+
+
+def test_partial_fit_keeps_its_first_automatic_margin():
+    estimator = FixedPointPerceptron(update_margin="auto").partial_fit([[1], [-1]], [1, 0], classes=[0, 1])
+    assert estimator.partial_fit([[100]], [1]).problem_.config.update_margin == 16
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_fit_can_be_saved_and_run_again(tmp_path, classes):
+    x, y = on_grid(classes)
+    estimator = FixedPointPerceptron(max_epochs=5).fit(x, np.array(["mine", "rock", "sand"])[y])
     estimator.save(tmp_path / "model.json")
     assert load_model(tmp_path / "model.json").predict(x) == estimator.predict(x).tolist()
     assert train(estimator.problem_).as_dict() == estimator.result_.as_dict()
-    with pytest.raises(AttributeError, match="two classes"):
-        FixedPointPerceptron(max_epochs=1).fit(*on_grid(3)).save(tmp_path / "model.json")
+    assert [each.weights for each in estimator.results_] == estimator.coef_.tolist()
+
+
+def test_false_is_no_shuffle():
+    x, y = on_grid()
+    theirs = Perceptron(shuffle=False, tol=None, max_iter=2).fit(x, y)
+    assert weights(FixedPointPerceptron(shuffle=False, max_epochs=2).fit(x, y)) == weights(theirs)
+
+
+def test_sparse_rows_within_the_limits():
+    x, y = on_grid(3)
+    estimator = FixedPointPerceptron(max_epochs=2).fit(sparse.coo_array(x), y)
+    theirs = Perceptron(shuffle=False, tol=None, max_iter=2).fit(x, y)
+    assert estimator.decision_function(sparse.csc_matrix(x)).tolist() == theirs.decision_function(x).tolist()
+    with pytest.raises(FixtronError, match="pass the limit"):
+        estimator.fit(sparse.eye(30_000, format="csr"), np.arange(30_000) % 2)
+
+
+def test_a_pickle_holds_no_training_rows():
+    x, y = on_grid(3)
+    estimator = FixedPointPerceptron(max_epochs=2, shuffle=1).fit(np.tile(x, (20, 1)), np.tile(y, 20))
+    pickled = pickle.dumps(estimator)
+    assert len(pickled) < 3000
+    copy = pickle.loads(pickled)
+    with pytest.raises(AttributeError, match="keeps no training rows"):
+        _ = copy.problem_
+    assert estimator.problem_.data.rows == 3000
+    assert weights(copy.partial_fit(x, y)) == weights(estimator.partial_fit(x, y))

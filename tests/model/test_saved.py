@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from fixtron.model import Dataset, FixtronError, SavedModel, load, load_model, train
@@ -30,6 +31,7 @@ def test_version_1_is_still_read():
         {"rate": 0.75, "bias_rate": 2, "init": "0.1,2,3", "rounding": "floor", "pocket": True},
         {"input_format": "Q5.50", "weight_format": "Q8.56", "rate": 2**-6},
         {"form": "dual", "input_format": "Q5.59"},
+        {"form": "dual", "update_margin": "1000.1"},
         {"form": "dual", "degree": 3, "rate": 0.5, "shuffle": 1},
     ],
 )
@@ -40,6 +42,37 @@ def test_a_file_keeps_every_bit(reloaded, options):
     assert (model.perceptron.config, model.scaling) == (result.problem.config, data.scaling)
     assert model.perceptron.raw_scores(codes).tolist() == result.model.raw_scores(codes).tolist()
     assert model.predict(data.unscaled.x) == [f"{sign:+}" for sign in result.model.predict(data.x)]
+
+
+@pytest.mark.parametrize("options", [{"update_margin": 3}, {"form": "dual"}, {"form": "dual", "degree": 2}])
+def test_a_file_keeps_several_classes(reloaded, options):
+    x = [[3, 0], [0, 3], [-3, -3], [4, 1], [1, 4], [-2, -4]]
+    result = train(Dataset(x, [0, 1, 2] * 2, ("east", "north", "west")), **options)
+    model = reloaded(result)
+    assert model.predict(x) == ["east", "north", "west"] * 2
+    assert model.perceptron.scores(x).tolist() == result.model.scores(x).tolist()
+
+
+class Frame:
+    """What pandas and Polars frames have in common."""
+
+    def __init__(self, **columns):
+        self.data, self.columns = columns, list(columns)
+
+    def __getitem__(self, names):
+        return Frame(**{name: self.data[name] for name in names})
+
+    def __array__(self, dtype, copy=None):
+        return np.array(list(self.data.values()), dtype).T
+
+
+def test_a_data_frame_is_matched_by_name(reloaded):
+    model = load_model(VERSION_1)
+    assert model.predict(Frame(Mass=[2, 2], id=["a", "b"], width=[4, 1])) == ["ripe", "green"]
+    with pytest.raises(FixtronError, match="one column named 'width'"):
+        model.predict(Frame(mass=[2], height=[4]))
+    unnamed = reloaded(train(Dataset([[1, 0], [0, 1]], [1, -1])))
+    assert unnamed.predict(Frame(p=[1], q=[0])) == unnamed.predict(Frame(x2=[0], x1=[1])) == ["+1"]
 
 
 def test_kernel_model_without_support_rows(reloaded):
@@ -53,6 +86,7 @@ def test_kernel_model_without_support_rows(reloaded):
     [
         {},
         {"rate": 2**-9},
+        {"update_margin": "auto"},
         {"weight_format": "Q3.3", "overflow": "wrap"},
         {"input_format": "Q5.50", "weight_format": "Q8.56"},
     ],
@@ -73,6 +107,28 @@ def test_a_safe_weight_format_stays_safe(reloaded):
     assert result.raw_range[1] > 2 * model.perceptron.config.weight_format.max_code
 
 
+def test_a_safe_weight_format_allows_for_a_new_margin(reloaded):
+    data = Dataset([[1], [-1]], [1, -1])
+    model = reloaded(train(data, max_epochs=1))
+    result = train(model.resume(data, update_margin="auto", max_epochs=100))
+    assert (result.problem.config.update_margin, result.weights, result.overflows) == (16, [18], 0)
+
+
+@pytest.mark.parametrize(
+    "options", [{"pocket": True}, {"form": "dual"}, {"form": "dual", "input_format": "Q4.60"}]
+)
+def test_predicting_config(reloaded, options):
+    config = reloaded(train(load("textbook"), **options)).predicting_config()
+    assert (config.form, config.pocket) == ("primal", False)
+    assert [config.weight_format.value(code) for code in config.raw_init] == [1, 1, -3]
+    assert config.weight_format.width <= 64
+
+
+def test_a_kernel_has_no_predicting_config(reloaded):
+    with pytest.raises(FixtronError, match="kernel model"):
+        reloaded(train(load("xor"), form="dual", degree=2)).predicting_config()
+
+
 def test_starting_config(reloaded):
     result = train(load("textbook"), rate=0.5)
     config = reloaded(result).starting_config(capacity=100)
@@ -85,13 +141,18 @@ def test_starting_config(reloaded):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2 model, and this Fixtron reads version 1"),
+        ({"version": 3}, "version 3 model, and this Fixtron reads up to 2"),
         ({"kind": "other"}, "not a Fixtron model"),
         ({"raw_weights": [1]}, "damaged"),
         ({"raw_weights": [1, 0.5]}, "damaged"),
         ({"raw_bias": 2**40}, "damaged .a code is outside"),
         ({"config": {}}, "damaged .* is missing"),
         ({"classes": "ab"}, "damaged"),
+        ({"classes": ["a", "b", "c"]}, "damaged"),
+        ({"classes": ["a", "\ud800"]}, "damaged .a name holds a lone surrogate"),
+        ({"feature_names": ["\udfff", "b"]}, "damaged .a name holds a lone surrogate"),
+        ({"version": 2}, "damaged .'input_format_named' is missing"),
+        ({"scaling": {"kind": "maxabs", "offset": [0, 0], "scale": [1, 10**30]}}, "damaged .the scaling"),
         ({"scaling": {"kind": "maxabs", "offset": [0, 0], "scale": [1, 0]}}, "damaged"),
     ],
 )

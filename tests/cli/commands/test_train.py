@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import assert_known_answer, each_known_answer
+from support import KNOWN_ANSWERS, MARGIN_AND_CLASSES, assert_known_answer
 
 FRUIT = "id,width,mass,kind\n1,4,8,ripe\n2,1,4,green\n3,3,6,Ripe\n4,2,2,green\n"
 
@@ -26,7 +26,7 @@ def saved(fixtron):
     ).json
 
 
-@each_known_answer
+@pytest.mark.parametrize("case", KNOWN_ANSWERS + MARGIN_AND_CLASSES, ids=lambda case: case["name"])
 def test_known_answer(fixtron, case):
     rows = [",".join(map(str, [*x, y])) for x, y in zip(case["x"], case["y"], strict=True)]
     Path("case.csv").write_text("\n".join(rows))
@@ -88,8 +88,51 @@ def test_resume_reads_new_rows_as_the_model_did(fixtron, saved):
     Path("more.csv").write_text("id,width,mass,kind\n5,9,9,ripe\n")
     resumed = fixtron("train", "more.csv", "--resume=m.json", "--save=m.json", "--json").json
     assert resumed["updates"] == 0
-    for key in ("raw_weights", "raw_bias", "scaling", "classes", "input_format"):
+    for key in ("raw_weights", "raw_bias", "scaling", "classes"):
         assert resumed[key] == saved[key]
+    assert (saved["input_format"], resumed["input_format"]) == (
+        "Q2.14",
+        "Q4.14",
+    )  # a width of 9 scales to 5.8
+
+
+def test_several_classes(fixtron):
+    Path("ways.csv").write_text("3,0,east\n0,3,north\n-3,-3,west\n4,1,east\n1,4,north\n-2,-4,west\n")
+    Path("new.csv").write_text("9,0,east\n0,9,East\n-9,-9,west\n")
+    out = fixtron("train", "ways.csv", "--test=new.csv", "--save=m.json", "--trace").out
+    lines = [" ".join(line.split()) for line in out.splitlines()]
+    for line in (
+        "classes 3, each against the rest: east (2 rows), north (2 rows), west (2 rows)",
+        "w (7, -4), (-4, 5), (-3, 0)",
+        "of east 100.00% of the training rows, 50.00% of the test rows",
+        "of north 100.00% of the training rows",
+        "2 0 north 0",
+    ):
+        assert line in lines
+    found = fixtron("predict", "m.json", "new.csv", "--json").json
+    assert (found["predictions"], found["accuracy"]) == (["east", "north", "west"], 2 / 3)
+    assert "leave out --positive" in fixtron("train", "ways.csv", "--resume=m.json", "--positive=east").err
+
+    fixtron("train", "ways.csv", "--max-epochs=1", "--save=m.json")
+    resumed = fixtron("train", "ways.csv", "--resume=m.json", "--max-epochs=9", "--json").json
+    assert (resumed["classes"], resumed["raw_bias"]) == (["east", "north", "west"], [-6, -2, -1])
+
+
+def test_the_diagnosis_names_a_class_that_did_not_converge(fixtron):
+    Path("line.csv").write_text("-4,low\n0,mid\n4,top\n-5,low\n1,mid\n5,top\n")
+    found = fixtron("train", "line.csv", "--json").json
+    assert found["diagnosis"] == "inseparable" and "mid" in found["diagnosis_message"]
+
+
+def test_a_label_that_only_one_row_has(fixtron):
+    Path("slip.csv").write_text(FRUIT + "\n5,4,7,rpie\n")
+    assert "only line 7 has the label 'rpie'" in fixtron("train", "slip.csv").err
+    assert fixtron("train", "slip.csv", "--positive=ripe").status == 0
+
+
+def test_every_row_right_inside_the_margin(fixtron):
+    out = fixtron("train", "textbook", "--update-margin=auto", "--max-epochs=400").out
+    assert "update margin 128" in out and "every row is right" in out
 
 
 def test_names_stay_text(fixtron):

@@ -50,11 +50,11 @@ def test_held_out_rows_follow_the_training_file(tmp_path, text, outcome):
 
 
 @pytest.mark.parametrize("name", GENERATORS)
-def test_only_xor_and_overlap_are_inseparable(name):
-    assert (train(load(name), max_epochs=5000).stop == "limit") == (name in ("xor", "overlap"))
+def test_which_generators_are_inseparable(name):
+    assert (train(load(name), max_epochs=5000).stop == "limit") == (name in ("xor", "overlap", "drift"))
 
 
-@pytest.mark.parametrize("name", ["gaussians", "separable", "overlap"])
+@pytest.mark.parametrize("name", ["gaussians", "separable", "overlap", "drift"])
 def test_seed_fixes_the_rows(name):
     first, again, other = (load(name, rows=30, features=5, seed=seed).x for seed in (1, 1, 2))
     assert first.shape == (30, 5)
@@ -79,3 +79,22 @@ def test_separable_keeps_its_margin(margin):
     data = load("separable", rows=500, features=1, margin=margin)
     assert len(set(np.sign(data.x[:, 0]) * data.y)) == 1
     assert margin <= np.abs(data.x).min() and np.abs(data.x).max() <= 127 / 128
+
+
+def test_the_plane_of_drift_turns_once_in_a_period():
+    data = load("drift", rows=40_000, features=5, period=32_000)
+    signed = data.x * data.y[:, None]
+    normals = [signed[first : first + 1000].mean(axis=0) for first in range(0, 40_000, 8000)]
+    cosines = [
+        normals[0] @ normal / np.linalg.norm(normals[0]) / np.linalg.norm(normal) for normal in normals
+    ]
+    assert cosines == pytest.approx([1, 0, -1, 0, 1], abs=0.15)
+    assert np.abs(data.x).max() <= 127 / 128
+
+
+@pytest.mark.parametrize("features", [1, 40])
+def test_drift_is_one_stream_whatever_its_length_and_noise(features):
+    clean = load("drift", rows=5000, features=features)
+    short, noisy = (load("drift", rows=rows, features=features, noise=0.2) for rows in (2000, 5000))
+    assert np.array_equal(short.x, clean.x[:2000]) and np.array_equal(short.y, noisy.y[:2000])
+    assert np.mean(noisy.y != clean.y) == pytest.approx(0.2, abs=0.02)

@@ -1,6 +1,7 @@
 """Quantising, rounding and overflow against APyTypes, and the widths and formats that are derived."""
 
 import itertools
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -130,10 +131,11 @@ def test_default_input_format_keeps_a_small_column_beside_a_large_one():
     rate=st.sampled_from([1, 3, 0.75, 2**-6]),
     bias_rate=st.sampled_from([None, 2**-4, 1000]),
     init=st.sampled_from([None, "-1000.5,0,3", "0,0,-100000"]),
+    margin=st.sampled_from([0, "auto", 1e12]),
 )
-def test_default_formats_do_no_harm(x, rate, bias_rate, init):
+def test_default_formats_do_no_harm(x, rate, bias_rate, init, margin):
     data = Dataset(x, [(-1) ** row for row in range(len(x))])
-    result = train(data, rate=rate, bias_rate=bias_rate, init=init, max_epochs=30)
+    result = train(data, rate=rate, bias_rate=bias_rate, init=init, update_margin=margin, max_epochs=30)
     config = result.problem.config
     assert (result.problem.clipped, result.overflows) == (0, 0)
     assert config.step_scale.denominator == config.bias_scale.denominator == 1
@@ -159,11 +161,58 @@ def test_default_formats_do_no_harm(x, rate, bias_rate, init):
         ({"max_epochs": 0}, "--max-epochs"),
         ({"max_epochs": 1.5}, "--max-epochs"),
         ({"shuffle": -1}, "--shuffle"),
+        ({"shuffle": True}, "takes a seed"),
+        ({"rounding": "nearest"}, "half-even, half-up"),
+        ({"update_margin": -1}, "0 or more"),
+        ({"update_margin": "automatic"}, "--update-margin"),
+        ({"pocket": "no"}, "True or False"),
+        ({"init": 0}, "--init takes"),
+        ({"init": [True, 0, 0]}, "--init takes"),
+        ({"max_epoch": 5}, "no option max_epoch: did you mean max_epochs"),
     ],
 )
 def test_refusal(options, message):
     with pytest.raises(FixtronError, match=message):
         prepare(load("textbook"), **options)
+
+
+@pytest.mark.parametrize("flag", [True, False, np.True_])
+@pytest.mark.parametrize("name", ["degree", "rate", "bias_rate", "update_margin", "max_epochs", "capacity"])
+def test_a_boolean_is_no_number(name, flag):
+    with pytest.raises(FixtronError, match=name.replace("_", "-")):
+        prepare(Dataset([[1]], [1]), **{name: flag})
+
+
+@pytest.mark.parametrize(
+    ("form", "change", "message"),
+    [
+        ("primal", {"rate": Fraction(1, 3)}, "power of two"),
+        ("primal", {"bias_rate": 0}, "must be positive"),
+        ("primal", {"features": -1}, "feature count"),
+        ("primal", {"classes": 1}, "class count"),
+        ("primal", {"capacity": 0}, "--capacity"),
+        ("primal", {"max_epochs": 2**32}, "--max-epochs"),
+        ("primal", {"input_format": Format(1, 64)}, "at most 64"),
+        ("primal", {"weight_format": Format(0, 8)}, "no sign bit"),
+        ("primal", {"update_margin": -1}, "0 or more"),
+        ("dual", {"rate": Fraction(1, 2)}, "dual form is exact"),
+        ("dual", {"update_margin": 10**6}, "dual form is exact"),
+    ],
+)
+def test_a_config_checks_itself(form, change, message):
+    with pytest.raises(FixtronError, match=message):
+        replace(configure(2, 4, "Q4.0", form=form), **change)
+
+
+def test_an_unknown_rounding_does_not_floor():
+    with pytest.raises(FixtronError, match="--rounding"):
+        round_scaled(3, Fraction(1, 2), "nearest")
+
+
+@pytest.mark.parametrize(("margin", "code"), [("0", 0), ("1.99", 7), ("2", 8), ("1e30", 32)])
+def test_margin_code(margin, code):
+    # Scores run from -2 * 1.5 - 2 to -2 * -2 + 1.5 in quarters, which takes 6 bits.
+    assert configure(1, 1, "Q2.1", weight_format="Q2.1", update_margin=margin).raw_margin == code
 
 
 @pytest.mark.parametrize(
