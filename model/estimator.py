@@ -78,10 +78,10 @@ class FixedPointPerceptron(ClassifierMixin, BaseEstimator):
         result = self._train(prepare(self._dataset(X, y, classes), **self._options(self.max_epochs)), classes)
         has_margin = result.problem.config.update_margin > 0
         if result.stop == "limit" and not (has_margin and result.accuracy == 1):
-            remedy = "that is usual with a margin" if has_margin else 'set update_margin="auto"'
+            remedy = "raise it" if has_margin else 'raise it, or try update_margin="auto"'
             warnings.warn(
-                f"Some rows still update after max_epochs={self.max_epochs}: raise it, or if the classes "
-                f"overlap, {remedy}. fixtron.study.diagnose(result_) finds the cause.",
+                f"Some rows still update after max_epochs={self.max_epochs}, as they always will if the "
+                f"classes overlap: {remedy}. fixtron.study.diagnose(result_) finds the cause.",
                 ConvergenceWarning,
                 stacklevel=2,
             )

@@ -48,7 +48,7 @@ def test_same_run_as_scikit_learn(form, classes, features, rate):
 def test_shuffle_serves_every_class():
     x, y = on_grid(3)
     shuffled = FixedPointPerceptron(shuffle=4, max_epochs=5).fit(x, y)
-    order = shuffled.results_[0].problem.permutation
+    order = np.random.default_rng(4).permutation(len(y))
     assert weights(shuffled) == weights(FixedPointPerceptron(max_epochs=5).fit(x[order], y[order]))
 
 

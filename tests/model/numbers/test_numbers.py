@@ -85,16 +85,18 @@ def test_score_format_is_sufficient_and_necessary(features):
 
 @pytest.mark.parametrize("degree", [1, 2, 3])
 def test_dual_widths_hold_the_worst_run(degree):
-    # Opposite labels on the most negative row make every check a mistake.
-    data = Dataset([[-2, -2]] * 2, [1, -1])
-    result = train(
-        data, input_format="Q2.1", form="dual", degree=degree, rate=0.75, max_epochs=64, trace=True
-    )
+    # Under a margin that no score passes, every check adds the largest kernel value in the same direction.
+    options = {"input_format": "Q2.1", "rate": 0.75, "max_epochs": 64, "update_margin": 1e30}
+    result = train(Dataset([[-2, -2]], [1]), form="dual", degree=degree, **options)
     config = result.problem.config
     assert result.updates == config.max_checks
     assert config.max_kernel == (32 if degree == 1 else 36**degree)
-    assert max(result.raw_alpha) <= config.alpha_format.max_code
-    assert max(map(abs, result.trace.scores.tolist())) <= config.score_format.max_code
+    reached = {
+        config.alpha_format: max(result.raw_alpha),
+        config.score_format: int(result.model.raw_scores(result.problem.codes)[0]),
+    }
+    assert all(held.max_code // 2 < code <= held.max_code for held, code in reached.items())
+    assert max(map(abs, result.raw_values)) <= config.weight_format.max_code
 
 
 @pytest.mark.parametrize(
