@@ -13,7 +13,7 @@ import numpy as np
 from .data.columns import FEATURE, LABEL, Columns
 from .data.scaling import Scaling
 from .errors import FixtronError
-from .files import staged
+from .files import real_path, staged
 from .learning.perceptron import Perceptron
 from .numbers.config import SCALINGS, Config, require_choice
 from .numbers.defaults import configure, options_of
@@ -28,7 +28,7 @@ def write_model(saved: dict[str, Any], path: str | Path) -> None:
     text = _text(saved)
     if _has_surrogate(text):
         raise FixtronError("a class or a feature has a name that is not Unicode text: rename it")
-    path = Path(path).resolve()
+    path = real_path(path)
     with staged(path.parent) as scratch:
         (scratch / path.name).write_text(text, encoding="utf-8")
 

@@ -172,3 +172,9 @@ def test_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError):
         load_model(VERSION_1).save(tmp_path / "model.json")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_saving_into_a_loop_of_links(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(FixtronError, match="loop of symbolic links"):
+        load_model(VERSION_1).save(tmp_path / "loop")
