@@ -2,13 +2,14 @@
 
 from .campaign.verdicts import Campaign
 from .campaign.verification import verify
-from .comparison.grid import Comparison, compare
-from .comparison.report import write_report
+from .comparison.grid import compare
+from .comparison.report import Comparison, write_report
 from .diagnosis import Diagnosis, diagnose
 from .experiments.catalogue import run_experiments, write_experiments
 from .experiments.findings import Findings
 from .parallel import map_jobs
-from .word_lengths.sizing import Sizing, size
+from .word_lengths.sizing import size
+from .word_lengths.summary import Sizing
 
 __all__ = [
     "Campaign",

@@ -1,6 +1,5 @@
 """Why a run stopped at the limit, and what to change."""
 
-import math
 import time
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -8,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..model import Config, FixtronError, Format, Problem, Result
+from ..model import FixtronError, Format, Problem, Result
 from ..model.learning.runs import start
-from ..model.numbers.bounds import weight_bound
 from ..model.numbers.config import MAX_EPOCHS
-from ..model.numbers.formats import fraction_bits
-from .separability import Undecided, find_separator
+from ..model.numbers.defaults import exact_weight_format
+from .remedies import for_inseparable, for_uneven_columns
+from .separability import Undecided, first_inseparable
 from .step_sizes import loses_bias_step, lost_steps, rounds_steps
 
 SECONDS = 3.0
@@ -23,7 +22,7 @@ LONGER_RUN_WORK = 1 << 24  # multiplications spent on seeing whether a damaged r
 @dataclass(frozen=True)
 class Diagnosis:
     """`cause` is `inseparable`, `input-range`, `input-precision`, `step-underflow`, `weight-overflow`,
-    `needs-more-epochs` or `unknown`. `message` is one sentence: the reason, then the remedy.
+    `needs-more-epochs` or `unknown`. `message` gives the reason, then the remedy.
     """
 
     cause: str
@@ -35,56 +34,91 @@ def diagnose(result: Result, seconds: float = SECONDS) -> Diagnosis:
     if result.stop != "limit":
         raise FixtronError("this run converged: only one that stopped at the limit has a diagnosis")
     import_module("scipy.optimize")  # before the clock starts, so that a cold disk changes no answer
-    deadline = time.monotonic() + seconds
-    problem, config = result.problem, result.problem.config
-    x, y = (problem.data.x, problem.data.y) if result.is_float else (problem.codes, problem.y)
+    config = result.problem.config
     try:
-        if find_separator(x, y, config.degree, deadline) is None:
-            return _inseparable(config) if result.is_float else _blame_inputs(problem, deadline)
-        if result.is_float or not (result.overflows or rounds_steps(config)):
-            return Diagnosis(
-                "needs-more-epochs", "the rows are separable, so the run will converge: raise --max-epochs"
-            )
-        return _blame_weights(result, deadline)
+        found = _cause(result, time.monotonic() + seconds)
     except Undecided:
-        return Diagnosis(
-            "unknown",
-            "the rows are too many, too wide or too close together for a quick proof of the cause: "
-            "raise --max-epochs, or see whether float converges with fixtron compare",
-        )
+        reason = "the rows are too many, too wide or too close together for a quick proof of the cause"
+        if uneven := for_uneven_columns(result.problem):
+            found = Diagnosis("unknown", f"{reason}, but {uneven}")
+        else:
+            remedy = "raise --max-epochs, or see whether float converges with fixtron compare"
+            found = Diagnosis("unknown", f"{reason}: {remedy}")
+    if not is_all_right(result):
+        return found
+    goal = f"cleared the margin of {float(config.update_margin):g}" if config.update_margin else "converged"
+    who = "it has not" if config.planes == 1 else "not every class has"
+    return replace(
+        found,
+        message=f"every training row is right, so the weights can be used; {who} {goal}, and {found.message}",
+    )
 
 
-def _inseparable(config: Config) -> Diagnosis:
+def is_all_right(result: Result) -> bool:
+    """Whether a run can go on updating, for its margin or for one class, although it gets every row right."""
+    config = result.problem.config
+    return bool(config.update_margin or config.planes > 1) and result.accuracy == 1
+
+
+class _Question:
+    """Whether rows are separable: each class from the rest, if there are several."""
+
+    def __init__(self, result: Result, deadline: float) -> None:
+        self.problem, self._deadline = result.problem, deadline
+        self._signs, self._classes = result.problem.signs, [0]
+        if len(self._signs) > 1:  # the most confused class first, since it most likely settles the answer
+            counts = result.confusion
+            self._classes = np.argsort(
+                2 * counts.diagonal() - counts.sum(0) - counts.sum(1), kind="stable"
+            ).tolist()
+
+    def inseparable_class(self, x: np.ndarray) -> int | None:
+        """`x` is in training order."""
+        signs = (self._signs[number] for number in self._classes)
+        found = first_inseparable(x, signs, self.problem.config.degree, self._deadline)
+        return None if found is None else self._classes[found]
+
+    def separable(self, x: np.ndarray) -> bool:
+        return self.inseparable_class(x) is None
+
+
+def _cause(result: Result, deadline: float) -> Diagnosis:
+    problem, question = result.problem, _Question(result, deadline)
+    if result.is_float or not question.separable(problem.codes):
+        if (number := question.inseparable_class(problem.real_rows)) is not None:
+            return _inseparable(problem, number)
+        if not result.is_float:
+            return _blame_inputs(question)
+    if not result.is_float and (result.overflows or rounds_steps(problem.config)):
+        return _blame_weights(result, deadline)
+    if uneven := for_uneven_columns(problem):
+        return Diagnosis("needs-more-epochs", f"the rows are separable, but learning is slow, since {uneven}")
+    return Diagnosis(
+        "needs-more-epochs", "the rows are separable, so the run will converge: raise --max-epochs"
+    )
+
+
+def _inseparable(problem: Problem, number: int) -> Diagnosis:
+    config = problem.config
     surface = "plane" if config.degree == 1 else f"surface of degree {config.degree}"
-    remedies = []
-    if config.form == "primal" and config.order != "cyclic":
-        # A restart never gets past the first rows that conflict, so a pocket would see only those.
-        remedies.append("keep the best weights with --order cyclic --pocket")
-    elif config.form == "primal" and not config.pocket:
-        remedies.append("keep the best weights with --pocket")
-    if config.degree < 3:
-        remedies.append(f"try --form dual --degree {config.degree + 1}")
-    remedy = ", or ".join(remedies) or "check the labels, or add features"
-    return Diagnosis("inseparable", f"no {surface} separates the classes, even in float: {remedy}")
+    sides = "the classes" if config.planes == 1 else f"class {problem.data.classes[number]} from the rest"
+    message = f"no {surface} separates {sides}, even in float: {for_inseparable(problem)}"
+    uneven = for_uneven_columns(problem)
+    return Diagnosis("inseparable", f"{message}; also, {uneven}" if uneven else message)
 
 
-def _blame_inputs(problem: Problem, deadline: float) -> Diagnosis:
-    """The codes are inseparable. Undo the clipping and the rounding to see which made them so."""
-    data, config, inputs = problem.data, problem.config, problem.config.input_format
-
-    def separable(x: np.ndarray) -> bool:
-        return find_separator(x, data.y, config.degree, deadline) is not None
-
-    if not separable(data.x):
-        return _inseparable(config)
+def _blame_inputs(question: _Question) -> Diagnosis:
+    """Only the codes are inseparable. Undo the clipping and the rounding to see which made them so."""
+    problem = question.problem
+    x, inputs = problem.real_rows, problem.config.input_format
     if problem.clipped and (
-        not separable(np.clip(data.x, inputs.value(inputs.min_code), inputs.value(inputs.max_code)))
-        or separable(np.rint(np.ldexp(data.x, inputs.fraction_bits)))
+        not question.separable(np.clip(x, inputs.value(inputs.min_code), inputs.value(inputs.max_code)))
+        or question.separable(np.rint(np.ldexp(x, inputs.fraction_bits)))
     ):
         return Diagnosis(
             "input-range",
             f"the rows were separable until {inputs.describe()} clipped {problem.clipped:,} of their values, "
-            f"which span {data.x.min():g} to {data.x.max():g}: add integer bits to --input-format, "
+            f"which span {x.min():g} to {x.max():g}: add integer bits to --input-format, "
             "or use --scale maxabs",
         )
     return Diagnosis(
@@ -97,8 +131,8 @@ def _blame_inputs(problem: Problem, deadline: float) -> Diagnosis:
 def _blame_weights(result: Result, deadline: float) -> Diagnosis:
     """The codes are separable, but steps were rounded or weights overflowed. Undo each, and run again."""
     problem, config, weights = result.problem, result.problem.config, result.problem.config.weight_format
-    exact = _exact_weight_format(problem)
-    roomy = Format(max(exact.integer_bits, weights.integer_bits) + 1, weights.fraction_bits)
+    exact = exact_weight_format(config) | weights
+    roomy = Format(exact.integer_bits + 1, weights.fraction_bits)
     lost = int(lost_steps(problem).sum())
     steps = np.count_nonzero(problem.codes) + len(problem.y)
 
@@ -128,7 +162,7 @@ def _blame_weights(result: Result, deadline: float) -> Diagnosis:
         return overflow
     if rounds_steps(config) and epochs_to_converge(weight_format=exact):
         return underflow
-    longer = min(LONGER_RUN_WORK // (len(problem.y) * (config.features + 8)), MAX_EPOCHS)
+    longer = min(LONGER_RUN_WORK // (len(problem.y) * config.planes * (config.features + 8)), MAX_EPOCHS)
     if longer > config.max_epochs and (epochs := epochs_to_converge(max_epochs=longer)):
         return Diagnosis("needs-more-epochs", f"the run converges later: use --max-epochs {epochs}")
     if 2 * lost >= steps or loses_bias_step(config):
@@ -140,12 +174,3 @@ def _blame_weights(result: Result, deadline: float) -> Diagnosis:
         "the rows are separable, and exact weights do not converge this soon either: raise --max-epochs, "
         f"and give --weight-format {exact.fraction_bits} fraction bits if that is not enough",
     )
-
-
-def _exact_weight_format(problem: Problem) -> Format:
-    """Neither rounds nor overflows within the limit. Unlike a user's format it may pass 64 bits."""
-    config, inputs = problem.config, problem.config.input_format
-    bits = max(inputs.fraction_bits + fraction_bits(config.rate), fraction_bits(config.bias_rate))
-    peak = -inputs.value(inputs.min_code)
-    bound = weight_bound(config.features, peak, config.rate, config.bias_rate, config.init, problem.limit)
-    return Format(math.ceil(bound).bit_length() + 1, max(bits, config.weight_format.fraction_bits))

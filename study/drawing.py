@@ -1,13 +1,19 @@
 """What all figures share. Nothing here touches pyplot, so no window opens and no global setting changes."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from io import BytesIO
+from itertools import cycle
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..model import Dataset, Perceptron
+from ..model import Dataset, Format, Perceptron
+from ..model.data.dataset import class_numbers
+from ..model.learning.planes import each_plane, from_planes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,6 +27,7 @@ FIXED: dict[str, Any] = {"color": RED, "linewidth": 2}
 
 DRAWN_ROWS = 2000
 CONTOUR_POINTS = 100
+NAMED_CLASSES = 12  # in a legend
 
 
 def panels(count: int, columns: int = 3, height: float = 3.6, **shared: Any) -> "tuple[Figure, list[Axes]]":
@@ -30,6 +37,7 @@ def panels(count: int, columns: int = 3, height: float = 3.6, **shared: Any) -> 
     columns = min(columns, count)
     rows = -(-count // columns)
     figure = Figure(figsize=(10.5, height * rows), layout="constrained")
+    vars(figure)["_repr_png_"] = partial(_png, figure)  # so that a notebook shows it without pyplot
     grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for axes in grid:
         axes.spines[["top", "right"]].set_visible(False)
@@ -67,9 +75,12 @@ def draw_rows(axes: "Axes", data: Dataset) -> None:
     few = data.rows < 50
     style: dict[str, Any] = {"s": 70, "zorder": 5} if few else {"s": 9, "alpha": 0.6, "rasterized": True}
     across, up = data.x[:, 0], data.x[:, 1] if data.features > 1 else np.zeros(data.rows)
-    for sign, name, colour, marker in zip((-1, 1), data.classes, (SKY, ORANGE), "o^", strict=True):
-        rows = data.y == sign
-        axes.scatter(across[rows], up[rows], c=colour, marker=marker, lw=0, label=f"class {name}", **style)
+    numbers = class_numbers(data.y, len(data.classes))
+    looks = zip(np.unique(numbers), cycle((SKY, ORANGE, GREEN, PURPLE, "0.5")), cycle("o^sD"), strict=False)
+    for number, colour, marker in looks:
+        rows = numbers == number
+        label = f"class {data.classes[number]}" if len(data.classes) <= NAMED_CLASSES else None
+        axes.scatter(across[rows], up[rows], c=colour, marker=marker, lw=0, label=label, **style)
     axes.margins(0.4 if few else 0.05)
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
     axes.set_xlabel(data.feature_names[0], parse_math=False)
@@ -78,17 +89,24 @@ def draw_rows(axes: "Axes", data: Dataset) -> None:
 
 
 def draw_boundary(axes: "Axes", model: Perceptron, label: str | None = None, **style: Any) -> None:
-    """The curve on which the score is zero, for inputs of any precision."""
-    if model.weights is not None:
+    """Where the prediction changes, for inputs of any precision."""
+    if model.weights is not None and model.config.planes == 1:
         draw_line(axes, [*model.weights, model.bias], label=label, **style)
         return
     across, up = np.meshgrid(
         *(np.linspace(*view, CONTOUR_POINTS) for view in (axes.get_xlim(), axes.get_ylim()))
     )
-    scores = _in_reals(model).scores(np.column_stack([across.ravel(), up.ravel()])).reshape(across.shape)
+    scores = _in_reals(model).scores(np.column_stack([across.ravel(), up.ravel()]))
     axes.plot([], [], label=label, **style)
-    if scores.min() < 0 < scores.max():
-        axes.contour(across, up, scores, [0]).set(**style, facecolor="none")
+    for lead in [scores] if scores.ndim == 1 else _leads(scores):
+        if lead.min() < 0 < lead.max():
+            axes.contour(across, up, lead.reshape(across.shape), [0]).set(**style, facecolor="none")
+
+
+def _leads(scores: np.ndarray) -> list[np.ndarray]:
+    """For each class that wins somewhere, its score less the best of the others."""
+    winners = np.unique(scores.argmax(axis=1))
+    return [scores[:, number] - np.delete(scores, number, axis=1).max(axis=1) for number in winners]
 
 
 def draw_line(axes: "Axes", state: Any, **style: Any) -> None:
@@ -103,15 +121,43 @@ def draw_line(axes: "Axes", state: Any, **style: Any) -> None:
 def _in_reals(model: Perceptron) -> Perceptron:
     if model.is_float:
         return model
-    assert model.support is not None
-    config = model.config
-    return replace(
-        model,
-        raw_bias=model.bias,
-        support=np.ldexp(model.support.astype(float), -config.input_format.fraction_bits),
-        signed_alpha=tuple(map(config.alpha_format.value, model.signed_alpha)),
-        is_float=True,
-    )
+    config, real = model.config, replace(model, raw_bias=model.bias, is_float=True)
+    if model.support is None:
+        return replace(real, raw_weights=tuple(model.weights or ()))
+    alpha = [tuple(map(config.alpha_format.value, plane)) for plane in each_plane(config, model.signed_alpha)]
+    support = np.ldexp(model.support.astype(float), -config.input_format.fraction_bits)
+    return replace(real, support=support, signed_alpha=from_planes(config, alpha))
+
+
+class Range(NamedTuple):
+    """The least and the most that some values `reached`, and the format that holds them, if any does."""
+
+    label: str
+    reached: tuple[float, float]
+    limits: Format | None
+    overflowed: bool = False
+
+
+def range_bars(ranges: Sequence[Range], quantity: str) -> "Figure":
+    figure, (axes,) = panels(1, height=1.3 + 0.2 * len(ranges))
+    for row, (_, reached, limits, overflowed) in enumerate(ranges):
+        if limits:
+            low, high = limits.value(limits.min_code), limits.value(limits.max_code)
+            axes.barh(row, high - low, 0.8, low, color="0.87", label="the format's range")
+        colour, label = (RED, "overflowed") if overflowed else (BLUE, "reached")
+        axes.plot(reached, [row, row], color=colour, marker="|", linewidth=2.5, label=label)
+    axes.set_yticks(range(len(ranges)), [each.label for each in ranges])
+    axes.set_xscale("symlog", linthresh=1)
+    axes.locator_params("x", numticks=11)
+    axes.use_sticky_edges = False
+    axes.set(xlabel=quantity, ylim=(len(ranges) - 0.4, -0.6))
+    legend_below(figure)
+    return figure
+
+
+def _png(figure: "Figure") -> bytes:
+    save(figure, image := BytesIO(), "png")
+    return image.getvalue()
 
 
 def save(figure: "Figure", target: Path | IO[bytes], kind: str) -> None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..model import Dataset, Result, train, train_float
+from ..model.learning.accuracy import share_right
 from ..model.wording import counted
 
 FOLDS = 5
@@ -23,17 +24,29 @@ def folds(data: Dataset, repeats: int = 1) -> Iterator[Dataset]:
         yield replace(raw.take(training), test=raw.take(test)).scaled(scaling)
 
 
-def held_out_accuracy(data: Dataset, is_float: bool, options: dict[str, Any]) -> float | None:
+class HeldOut(NamedTuple):
+    """`confusion` counts the rows of each class by their prediction. Only a named input format clips."""
+
+    confusion: np.ndarray
+    clipped: int
+
+
+def held_out(data: Dataset, is_float: bool, options: dict[str, Any]) -> HeldOut | None:
     """On `data.test`, or else by cross-validation. None if a class has too few rows to fill the folds."""
     if data.test is None and not _fills_folds(data):
         return None
-    right = rows = 0
+    confusion, clipped = np.zeros((len(data.classes),) * 2, np.int64), 0
     for part in [data] if data.test else folds(data):
-        assert part.test is not None
-        model = train_either(part, is_float, options).model
-        right += int(np.count_nonzero(model.predict(part.test.x) == part.test.y))
-        rows += part.test.rows
-    return right / rows
+        result = train_either(part, is_float, options)
+        assert result.test_confusion is not None
+        confusion += result.test_confusion
+        clipped += result.test_clipped
+    return HeldOut(confusion, clipped)
+
+
+def held_out_accuracy(data: Dataset, is_float: bool, options: dict[str, Any]) -> float | None:
+    found = held_out(data, is_float, options)
+    return None if found is None else share_right(found.confusion)
 
 
 def describe_held_out(data: Dataset) -> str:
@@ -54,4 +67,4 @@ def shuffles(first: int | None, count: int) -> list[int | None]:
 
 
 def _fills_folds(data: Dataset) -> bool:
-    return FOLDS <= int((data.y > 0).sum()) <= data.rows - FOLDS
+    return min(data.class_counts) >= FOLDS

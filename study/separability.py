@@ -4,15 +4,16 @@ A few rows decide the answer, so the linear programme sees only a working set, w
 its last plane got wrong. A million rows cost a few small programmes and a few passes.
 """
 
-import math
 import time
-from collections.abc import Callable
-from itertools import combinations_with_replacement
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
+from ..model.learning.monomials import monomial_count, monomials
+
 MAX_CELLS = 500_000  # of one programme: HiGHS cannot be stopped on time while it sets up a larger one
-BLOCK_CELLS = 1 << 17
+BLOCK_CELLS = 1 << 20
 NO_MARGIN = 1e-9  # on columns scaled to a range of 1
 
 Solver = Callable[[np.ndarray], np.ndarray]
@@ -27,6 +28,11 @@ class _Inseparable(Exception):
     pass
 
 
+def first_inseparable(x: np.ndarray, signs: Iterable[np.ndarray], degree: int, deadline: float) -> int | None:
+    """Which of these labellings of the rows is the first to have no separator, or None if each has one."""
+    return next((n for n, y in enumerate(signs) if find_separator(x, y, degree, deadline) is None), None)
+
+
 def find_separator(x: np.ndarray, y: np.ndarray, degree: int, deadline: float) -> np.ndarray | None:
     """The coefficients of a polynomial with the sign of `y` on every row of `x`, or None if there is none.
 
@@ -39,16 +45,16 @@ def find_separator(x: np.ndarray, y: np.ndarray, degree: int, deadline: float) -
 
 
 def _separator_of_degree(x: np.ndarray, y: np.ndarray, degree: int, deadline: float) -> np.ndarray | None:
-    terms = math.comb(x.shape[1] + degree, degree)
+    terms = monomial_count(x.shape[1], degree)
     peak = max(-float(x.min()), float(x.max()))
-    if terms > MAX_CELLS or peak > 2.0**256:
+    if terms * min(len(y), _batch(terms)) > MAX_CELLS or peak > 2.0**256:
         raise Undecided
-    peaks = _monomials(np.array([[peak] * x.shape[1] + [1]]), degree)[0]
+    peaks = _lifted(np.full((1, x.shape[1]), peak), degree)[0]
 
     def solve(rows: np.ndarray) -> np.ndarray:
         if len(rows) * terms > MAX_CELLS:
             raise Undecided
-        lifted = _monomials(with_ones(x[rows]), degree)
+        lifted = _lifted(x[rows], degree)
         plane, binding = _linear_programme(lifted, y[rows], deadline)
         if plane is not None:
             return plane
@@ -65,8 +71,8 @@ def _separator_of_degree(x: np.ndarray, y: np.ndarray, degree: int, deadline: fl
     except _Inseparable:
         return None
     # Every other row scores above the most that rounding could add, so only these are in doubt.
-    exact_rows = _integers(np.column_stack([x[rows].astype(object), np.ones(len(rows), object)]))
-    if (y[rows] * (_monomials(exact_rows, degree) @ _integers(plane)) <= 0).any():
+    exact = _integers(np.column_stack([x[rows].astype(object), np.ones(len(rows), object)]))
+    if (y[rows] * (_lifted(exact[:, :-1], degree, exact[0, -1], object) @ _integers(plane)) <= 0).any():
         raise Undecided
     return plane
 
@@ -80,15 +86,15 @@ def fit_all_rows(
     deadline: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A plane, and the rows it was solved on. Each other row has `y * score > least_score(plane)`."""
-    terms = math.comb(x.shape[1] + degree, degree)
-    batch, block = min(4 * terms + 32, 256), max(1, BLOCK_CELLS // terms)
+    terms = monomial_count(x.shape[1], degree)
+    batch, block = _batch(terms), max(1, BLOCK_CELLS // terms)
     rows = np.unique(np.linspace(0, len(y) - 1, batch).astype(int))
     while True:
         plane, scores = solve(rows), np.empty(len(y))
         for first in range(0, len(y), block):
             if time.monotonic() > deadline:
                 raise Undecided
-            scores[first : first + block] = _monomials(with_ones(x[first : first + block]), degree) @ plane
+            scores[first : first + block] = _lifted(x[first : first + block], degree) @ plane
         scores *= y
         scores[rows] = np.inf
         wrong = np.flatnonzero(~(scores > least_score(plane)))
@@ -103,12 +109,16 @@ def with_ones(x: np.ndarray) -> np.ndarray:
     return np.column_stack([x, np.ones(len(x))])
 
 
-def _monomials(rows: np.ndarray, degree: int) -> np.ndarray:
-    """Every product of `degree` entries of each row: the space in which the kernel is a dot product."""
+def _batch(terms: int) -> int:
+    """The rows that the working set starts with, and grows by."""
+    return min(4 * terms + 32, 256)
+
+
+def _lifted(x: np.ndarray, degree: int, one: Any = 1, dtype: Any = np.float64) -> np.ndarray:
+    """Each row as its monomials: the space in which the kernel is a dot product."""
     if degree == 1:
-        return rows
-    factors = np.array(list(combinations_with_replacement(range(rows.shape[1]), degree)))
-    return rows[:, factors].prod(axis=2)
+        return np.column_stack([x.astype(dtype), np.full(len(x), one, dtype)])
+    return np.column_stack([values for _, values in monomials(x, one, degree, dtype)])
 
 
 def _linear_programme(

@@ -48,6 +48,7 @@ def compare(data: str, out: Path | None, as_json: bool, **values: Any) -> int:
     if as_json:
         print_json(comparison.as_dict())
     else:
+        click.echo(click.wrap_text(comparison.conclusion, 100) + "\n")
         print_facts(data_facts(rows) | comparison.facts())
         print_rows([{name: cell.splitlines() for name, cell in row.items()} for row in comparison.table()])
         print_facts({"formats": [each.describe() for each in comparison.formats()]})

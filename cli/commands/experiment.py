@@ -16,7 +16,8 @@ from ..output import print_json, print_rows, print_written, progress_bar
 def experiment(name: str, out: Path | None, as_json: bool) -> int:
     """Run a classic study in float and in fixed point.
 
-    NAME is dual, convergence, init, imbalance, inseparable, cross-validation, gates, rate, or all.
+    NAME is dual, convergence, init, imbalance, inseparable, cross-validation, gates, rate, margin,
+    drift, or all.
     """
     from ... import study
 

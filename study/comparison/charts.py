@@ -1,16 +1,27 @@
 """The figures of a comparison."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ...model import Format
 from ...model.numbers.quantising import quantise
-from ..drawing import BLUE, COLOURS, FLOAT, RED, draw_boundary, draw_rows, legend_below, panels, sample
-from .grid import Comparison, Point
+from ..drawing import (
+    COLOURS,
+    FLOAT,
+    Range,
+    draw_boundary,
+    draw_rows,
+    legend_below,
+    panels,
+    range_bars,
+    sample,
+)
+from .confusion import confusion_matrices
+from .results import Point, Results
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,39 +30,54 @@ if TYPE_CHECKING:
 TITLES = {"accuracy": "Training accuracy", "held_out_accuracy": "Held-out accuracy", "updates": "Updates"}
 
 
-def charts(comparison: Comparison) -> "Iterator[tuple[str, str, Figure]]":
-    """The title, the caption and the figure of each chart that applies."""
-    yield (
-        "Accuracy and updates against word length",
-        "With several row orders, a line is the median and its band runs from the least to the most.",
-        word_lengths(comparison),
-    )
-    yield (
-        "Input bits against weight bits",
-        "Each cell gives the accuracy and the updates. Over several orders these are medians, "
-        "and limit means that some order reached it.",
-        heat_map(comparison),
-    )
-    yield (
-        "Mistakes per epoch",
+class Chart(NamedTuple):
+    title: str
+    caption: str
+    draw: "Callable[[Results], Figure]"
+
+
+def charts(comparison: Results) -> dict[str, Chart]:
+    """Each chart that applies, by name."""
+    config = comparison.reference.first.model.config
+    found = {
+        "word-lengths": Chart(
+            "Accuracy and updates against word length",
+            "With several row orders, a line is the median and its band runs from the least to the most.",
+            word_lengths,
+        ),
+        "heat-map": Chart(
+            "Input bits against weight bits",
+            "Each cell gives the accuracy and the updates. Over several orders these are medians, "
+            "and limit means that some order reached it.",
+            heat_map,
+        ),
+    }
+    if config.planes > 1:
+        found["confusion"] = Chart(
+            "Which classes are confused",
+            "The first row order, in float and at the setting that the conclusion names. "
+            "A shade is the share of its class's rows.",
+            confusion_matrices,
+        )
+    found["epochs"] = Chart(
+        "Updates per epoch",
         "The first row order. A line ends where its run stops, and late epochs are averaged in spans.",
-        mistakes_per_epoch(comparison),
+        updates_per_epoch,
     )
-    if comparison.reference.first.model.config.form == "primal":
-        yield (
+    if config.form == "primal":
+        found["weight-ranges"] = Chart(
             "Weight ranges against the format's limits",
             "The least and the most that any weight or the bias reached, before it saturated or wrapped.",
-            weight_ranges(comparison),
+            weight_ranges,
         )
-    if comparison.data.features == 2:
-        yield (
-            "Boundaries",
-            "Each panel shows the rows as its input format holds them.",
-            boundaries(comparison),
+    if config.features == 2:
+        found["boundaries"] = Chart(
+            "Boundaries", "Each panel shows the rows as its input format holds them.", boundaries
         )
+    return found
 
 
-def word_lengths(comparison: Comparison) -> "Figure":
+def word_lengths(comparison: Results) -> "Figure":
     across = "input_format" if comparison.varies("input_format") else "weight_format"
     measures = [name for name in TITLES if comparison.reference.spread(name)]
     figure, grid = panels(len(measures))
@@ -81,11 +107,11 @@ def word_lengths(comparison: Comparison) -> "Figure":
     return figure
 
 
-def heat_map(comparison: Comparison) -> "Figure":
+def heat_map(comparison: Results) -> "Figure":
     """A map for each pair of rounding and overflow mode."""
     from matplotlib.ticker import FuncFormatter
 
-    measure = "held_out_accuracy" if comparison.reference.spread("held_out_accuracy") else "accuracy"
+    measure = comparison.measure
     inputs = list(_grouped(comparison.fixed, "input_format").values())
     weights = list(_grouped(comparison.fixed, "weight_format").values())
     modes = _grouped(comparison.fixed, "rounding", "overflow")
@@ -117,13 +143,13 @@ def heat_map(comparison: Comparison) -> "Figure":
     return figure
 
 
-def mistakes_per_epoch(comparison: Comparison) -> "Figure":
+def updates_per_epoch(comparison: Results) -> "Figure":
     figure, grid = _panels_by_input(comparison, sharex=True, sharey=True)
     last_epoch = max(point.first.epochs[-1] for point in (comparison.reference, *comparison.fixed))
     for axes, lines in grid:
         for style, point in lines:
             axes.plot(point.first.epochs, point.first.mistakes, marker=".", markevery=[-1], **style)
-        axes.set(xscale="log", xlabel="epoch", ylabel="mistakes")
+        axes.set(xscale="log", xlabel="epoch", ylabel="updates")
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.set_xlim(0.9, 1.2 * max(10, last_epoch))
     for axes, _ in grid:
@@ -132,27 +158,20 @@ def mistakes_per_epoch(comparison: Comparison) -> "Figure":
     return figure
 
 
-def weight_ranges(comparison: Comparison) -> "Figure":
-    points = [comparison.reference, *comparison.fixed]
-    figure, (axes,) = panels(1, height=1.3 + 0.2 * len(points))
-    for row, point in enumerate(points):
-        if point is not comparison.reference:
-            weights = point.first.model.config.weight_format
-            low, high = weights.value(weights.min_code), weights.value(weights.max_code)
-            axes.barh(row, high - low, 0.8, low, color="0.87", label="the format's range")
-        low, high = point.first.weight_range or (0, 0)
-        colour, label = (RED, "overflowed") if point.first.measures.get("overflows") else (BLUE, "reached")
-        axes.plot([low, high], [row, row], color=colour, marker="|", linewidth=2.5, label=label)
-    axes.set_yticks(range(len(points)), [comparison.label(point) for point in points])
-    axes.set_xscale("symlog", linthresh=1)
-    axes.locator_params("x", numticks=11)
-    axes.use_sticky_edges = False
-    axes.set(xlabel="weight or bias", ylim=(len(points) - 0.4, -0.6))
-    legend_below(figure)
-    return figure
+def weight_ranges(comparison: Results) -> "Figure":
+    ranges = [
+        Range(
+            comparison.label(point),
+            point.first.weight_range or (0, 0),
+            None if point is comparison.reference else point.first.model.config.weight_format,
+            bool(point.first.measures.get("overflows")),
+        )
+        for point in (comparison.reference, *comparison.fixed)
+    ]
+    return range_bars(ranges, "weight or bias")
 
 
-def boundaries(comparison: Comparison) -> "Figure":
+def boundaries(comparison: Results) -> "Figure":
     figure, grid = _panels_by_input(comparison)
     data = sample(comparison.data)
     for axes, lines in grid:
@@ -165,7 +184,7 @@ def boundaries(comparison: Comparison) -> "Figure":
 
 
 def _panels_by_input(
-    comparison: Comparison, **shared: Any
+    comparison: Results, **shared: Any
 ) -> "tuple[Figure, list[tuple[Axes, list[tuple[dict[str, Any], Point]]]]]":
     """A panel for each input format, with the style and the point of each of its lines, float last."""
     styles = {point: style for style, points in _series(comparison, "input_format") for point in points}
@@ -178,7 +197,7 @@ def _panels_by_input(
     return figure, list(zip(grid, lines, strict=True))
 
 
-def _series(comparison: Comparison, apart_from: str) -> Iterator[tuple[dict[str, Any], list[Point]]]:
+def _series(comparison: Results, apart_from: str) -> Iterator[tuple[dict[str, Any], list[Point]]]:
     """The points that differ only in one setting, with a line style for each such group."""
     others = [name for name in comparison.fixed[0].setting if name != apart_from]
     for n, points in enumerate(_grouped(comparison.fixed, *others).values()):
@@ -196,7 +215,7 @@ def _grouped(points: list[Point], *names: str) -> dict[tuple[Any, ...], list[Poi
     return groups
 
 
-def _describe(comparison: Comparison, point: Point, *names: str) -> str:
+def _describe(comparison: Results, point: Point, *names: str) -> str:
     """Those of these settings that differ across the grid."""
     return ", ".join(
         f"{point.setting[name] or 'default'}{' weights' * (name == 'weight_format')}"

@@ -9,26 +9,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...model import Dataset, FixtronError, Perceptron, Problem, prepare
+from ...model.learning.accuracy import share_right
 from ...model.learning.runs import start
-from ..diagnosis import Diagnosis, diagnose
-from ..folds import held_out_accuracy
-from ..step_sizes import lost_steps
+from ..diagnosis import Diagnosis, diagnose, is_all_right
+from ..folds import held_out, train_either
+from ..step_sizes import lost_steps, weight_range
 
 CURVE_POINTS = 120
 
 
 class Job(NamedTuple):
-    """`options` are those of `prepare`. Only the first row order of a setting is diagnosed and simulated."""
+    """`options` are those of `prepare`. Only the first row order of a setting is simulated and summarised."""
 
     options: dict[str, Any]
     is_float: bool
     is_first: bool
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Trial:
     """`measures` holds the run's numbers under their JSON names. The first order also has `summary`, which
     is what `train --json` prints. `mistakes` is the mean for each epoch in spans that end at `epochs`.
+    The first order's `confusion` counts the held-out rows, or the training rows if there are none.
     """
 
     model: Perceptron
@@ -38,6 +40,8 @@ class Trial:
     weight_range: tuple[float, float] | None
     epochs: np.ndarray
     mistakes: np.ndarray
+    confusion: np.ndarray | None
+    is_all_right: bool
 
 
 def run_trial(data: Dataset, hardware: dict[str, Any] | None, job: Job) -> Trial:
@@ -57,13 +61,15 @@ def run_trial(data: Dataset, hardware: dict[str, Any] | None, job: Job) -> Trial
     last_epoch = -(-result.checks // data.rows)
     edges = np.append(edges[edges < last_epoch], last_epoch)
 
+    tested = held_out(data, job.is_float, job.options)
     measures: dict[str, Any] = {
         "shuffle": job.options.get("shuffle"),
         "stop": result.stop,
         "checks": result.checks,
         "updates": result.updates,
         "accuracy": result.accuracy,
-        "held_out_accuracy": held_out_accuracy(data, job.is_float, job.options),
+        "held_out_accuracy": share_right(tested.confusion) if tested else None,
+        "update_margin": float(config.update_margin),
     }
     if not job.is_float:
         measures |= {
@@ -71,37 +77,48 @@ def run_trial(data: Dataset, hardware: dict[str, Any] | None, job: Job) -> Trial
             "clipped": problem.clipped,
             "steps_rounded_to_zero": lost,
             "first_divergence": first_divergence(problem),
+            "test_clipped": tested.clipped if tested else None,
         }
     summary = result.as_dict() if job.is_first else {}
     diagnosis = diagnose(result) if job.is_first and result.stop == "limit" else None
-    if diagnosis:
-        summary |= {"diagnosis": diagnosis.cause, "diagnosis_message": diagnosis.message}
     if hardware is not None and job.is_first and not job.is_float:
         summary |= _simulated(problem, hardware)
 
-    unit = 1 if job.is_float else 1 << config.weight_format.fraction_bits
-    reached = (result.raw_range[0] / unit, result.raw_range[1] / unit) if result.raw_range else None
     curve = mistakes[: len(edges) - 1] / np.diff(edges)
-    return Trial(result.model, measures, summary, diagnosis, reached, edges[1:], curve)
+    confusion = (tested.confusion if tested else result.confusion) if job.is_first else None
+    all_right = result.stop == "limit" and is_all_right(result)
+    reached = weight_range(result)
+    return Trial(result.model, measures, summary, diagnosis, reached, edges[1:], curve, confusion, all_right)
+
+
+def diagnose_job(data: Dataset, job: Job) -> Diagnosis:
+    return diagnose(train_either(data, job.is_float, job.options))
 
 
 def first_divergence(problem: Problem) -> int | None:
-    """The first check, counted from 0, that is a mistake in fixed point or in float but not in both."""
+    """The first check, counted from 0, that makes an update in fixed point or in float but not in both."""
+    planes = problem.config.planes
 
-    def mistaken_checks(is_float: bool) -> Iterator[int]:
+    def updates_of(is_float: bool) -> Iterator[int]:
         for updates in start(problem, is_float=is_float, logs=True):
-            yield from updates.checks.tolist()
+            yield from (updates.checks * planes + updates.classes).tolist()
 
-    pairs = zip_longest(mistaken_checks(False), mistaken_checks(True), fillvalue=problem.limit)
-    return next((min(fixed, real) for fixed, real in pairs if fixed != real), None)
+    pairs = zip_longest(updates_of(False), updates_of(True), fillvalue=problem.limit * planes)
+    return next((min(fixed, real) // planes for fixed, real in pairs if fixed != real), None)
 
 
 def angle_between(first: Perceptron, second: Perceptron) -> float | None:
-    """Degrees between two boundaries' normals. None if either has no normal: a kernel, or zero weights."""
-    if not any(first.weights or ()) or not any(second.weights or ()):
+    """Degrees between two boundaries' normals, and of several classes the largest.
+
+    None if either has no normal: a kernel, or zero weights.
+    """
+    normals = np.array([np.atleast_2d(model.weights or 0) for model in (first, second)], float)
+    lengths = np.hypot.reduce(normals, axis=2, keepdims=True, initial=0)
+    if not lengths.all():
         return None
-    a, b = (np.array(model.weights) / math.hypot(*model.weights or ()) for model in (first, second))
-    return math.degrees(2 * math.atan2(np.linalg.norm(a - b), np.linalg.norm(a + b)))  # acos is coarse near 0
+    a, b = normals / lengths
+    halves = np.arctan2(np.linalg.norm(a - b, axis=1), np.linalg.norm(a + b, axis=1))  # acos is coarse near 0
+    return math.degrees(2 * halves.max())
 
 
 def _simulated(problem: Problem, options: dict[str, Any]) -> dict[str, Any]:

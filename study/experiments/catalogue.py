@@ -8,7 +8,7 @@ from ...model.learning.training import Progress
 from ...model.numbers.config import require_choice
 from ..drawing import save
 from ..tables import markdown, write_csv
-from . import generalisation, learning_rule, worked_examples
+from . import generalisation, learning_rule, noisy_labels, worked_examples
 from .findings import Findings
 
 EXPERIMENTS: dict[str, Callable[[], Findings]] = {
@@ -20,6 +20,8 @@ EXPERIMENTS: dict[str, Callable[[], Findings]] = {
     "cross-validation": generalisation.cross_validation,
     "gates": worked_examples.gates,
     "rate": learning_rule.rate,
+    "margin": noisy_labels.margin,
+    "drift": noisy_labels.drift,
 }
 
 

@@ -77,6 +77,11 @@ def _updates_in_both_forms(primal: Result, on_gram: Result) -> Table:
     return table
 
 
+def _learnt(result: Result) -> str:
+    weights = f"alpha = {point(result.alpha)}" if result.weights is None else f"w = {point(result.weights)}"
+    return f"{weights}, b = {result.bias:g}"
+
+
 def gates() -> Findings:
     from ...sim import simulate
 
@@ -94,6 +99,7 @@ def gates() -> Findings:
                 "float updates": real.updates,
                 "hardware updates": result.updates if result else "-",
                 "stop": outcome(result) if result else "hung",
+                "learnt": _learnt(result) if result else "-",
                 "accuracy": percent(result.accuracy) if result else "-",
                 "cycles": hardware.cycles or "-",
                 "matches the model": "yes" if hardware.match else "NO",

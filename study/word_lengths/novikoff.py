@@ -1,7 +1,8 @@
 """Novikoff's theorem: limits on the updates and the weights that hold for every row order.
 
-Measure a state by |w|^2 / rate + b^2 / bias_rate, its energy. An update adds at most R^2 to that, where
-R^2 is the largest rate * |x|^2 + bias_rate. It also moves the state at least a margin along any separator.
+Measure a state by |w|^2 / rate + b^2 / bias_rate, its energy. An update adds at most R^2 + 2M to that,
+where R^2 is the largest rate * |x|^2 + bias_rate and M is the update margin. It also moves the state along
+any separator by at least that separator's own margin.
 Progress that grows with k cannot outrun a length that grows with sqrt(k), so k is bounded.
 
 Floats only suggest the separator. Every number in the bound is exact.
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -25,9 +27,11 @@ SCALES = (*range(1, 33), *(2**bits for bits in range(6, 53)))  # tried as the la
 class Guarantee:
     """No order takes more than `updates` updates, or any weight or the bias to a square above
     `squared_weight`. The proof is `separator`: weights, then the bias, whose least `y * score` is `margin`.
+
+    Several classes have a separator each, and `updates` is the sum of their bounds.
     """
 
-    separator: tuple[int, ...]
+    separator: tuple[Any, ...]
     margin: Fraction
     updates: int
     squared_weight: Fraction
@@ -39,6 +43,22 @@ class Guarantee:
 
 def guarantee(problem: Problem, deadline: float) -> Guarantee | None:
     """The bound from the widest separator of the input codes. None if no plane is found to split them."""
+    if problem.config.planes == 1:
+        return _for_two_classes(problem, deadline)
+    parts = []
+    for number in range(problem.config.planes):
+        if (part := _for_two_classes(problem.of_class(number), deadline)) is None:
+            return None
+        parts.append(part)
+    return Guarantee(
+        tuple(part.separator for part in parts),
+        min(part.margin for part in parts),
+        sum(part.updates for part in parts),
+        max(part.squared_weight for part in parts),
+    )
+
+
+def _for_two_classes(problem: Problem, deadline: float) -> Guarantee | None:
     try:
         plane = find_separator(problem.codes, problem.y, 1, deadline)
     except Undecided:
@@ -80,6 +100,7 @@ def _widest_separator(problem: Problem, deadline: float) -> np.ndarray:
     if not len(margins):
         raise Undecided
     growth = float(config.rate) * np.einsum("ij,ij->i", x, x).max() + float(config.bias_rate)
+    growth += 2 * float(config.update_margin)
     bounds = growth * ((rounded / metric) ** 2).sum(axis=1) / margins**2
     return rounded[np.argmin(np.floor(bounds + 1e-6))]  # the first of equals, which is the smallest
 
@@ -94,7 +115,9 @@ def _proved(problem: Problem, candidates: list[np.ndarray]) -> Iterator[Guarante
 
     one = 1 << config.input_format.fraction_bits
     lengths = np.einsum("ij,ij->i", codes, codes, dtype=np.int64 if codes.dtype == np.int16 else object)
-    growth = config.rate * Fraction(int(lengths.max()), one * one) + config.bias_rate
+    growth = (
+        config.rate * Fraction(int(lengths.max()), one * one) + config.bias_rate + 2 * config.update_margin
+    )
     start = tuple(Fraction(code, 1 << config.weight_format.fraction_bits) for code in config.raw_init)
     energy = product(start, start)
 

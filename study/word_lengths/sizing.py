@@ -1,58 +1,25 @@
 """How many bits the inputs and the weights need."""
 
-import math
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from typing import Any
 
 import numpy as np
 
-from ...model import Config, Dataset, FixtronError, Format, Result, prepare
+from ...model import Config, Dataset, FixtronError, Format, prepare
 from ...model.learning.runs import start
 from ...model.learning.training import Progress
 from ...model.numbers.formats import MAX_WIDTH
-from ...model.numbers.quantising import choose_input_format, quantise
+from ...model.numbers.quantising import choose_input_format, quantise, unclipped_format
 from ..folds import held_out_accuracy, shuffles, train_either
-from ..separability import Undecided, find_separator
-from .novikoff import Guarantee, guarantee
+from ..separability import Undecided, first_inseparable
+from .novikoff import guarantee
+from .summary import Sizing
 
 SECONDS_FOR_A_PROOF = 20.0
 ORDERS = 5  # that an accuracy is averaged over
-
-
-@dataclass(frozen=True)
-class Sizing:
-    """`result` is the run on `input_format` with weights that neither round nor overflow, and
-    `weight_format` is the smallest that reproduces it. The dual form derives its own widths, so it has
-    neither weight format. Rows that no plane splits have no `guarantee`.
-    """
-
-    result: Result
-    input_reason: str
-    weight_format: Format | None
-    guaranteed_weight_format: Format | None
-    guarantee: Guarantee | None
-
-    @property
-    def input_format(self) -> Format:
-        return self.result.problem.config.input_format
-
-    def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return {
-            "input_format": str(self.input_format),
-            "input_reason": self.input_reason,
-            "weight_format": self.weight_format and str(self.weight_format),
-            "guaranteed_weight_format": self.guaranteed_weight_format and str(self.guaranteed_weight_format),
-            "update_bound": self.guarantee and self.guarantee.updates,
-            "separator": self.guarantee and list(self.guarantee.separator),
-            "stop": self.result.stop,
-            "updates": self.result.updates,
-            "accuracy": self.result.accuracy,
-        }
 
 
 def size(
@@ -109,7 +76,11 @@ def _fewest_input_bits(
 ) -> tuple[Format, str]:
     """Every width is tried in turn: a bit more can lose what a bit fewer had, so bisection would mislead."""
     default = choose_input_format(data.x)
-    degree = prepare(data, input_format=default, **options).config.degree
+    problem = prepare(data, input_format=default, **options)
+    rows, signs = problem.real_rows, problem.signs
+
+    def separable(x: np.ndarray) -> bool:
+        return first_inseparable(x, signs, problem.config.degree, _deadline()) is None
 
     def candidates(most_bits: int) -> Iterator[Format]:
         for done, inputs in enumerate(unclipped_formats(data, range(most_bits + 1))):
@@ -118,9 +89,9 @@ def _fewest_input_bits(
             yield inputs
 
     try:
-        if find_separator(data.x, data.y, degree, _deadline()) is not None:
+        if separable(rows):
             for inputs in candidates(MAX_WIDTH):
-                if find_separator(quantise(data.x, inputs)[0], data.y, degree, _deadline()) is not None:
+                if separable(quantise(rows, inputs)[0]):
                     return inputs, "the fewest bits that clip nothing and keep the rows separable"
         verdict = "the rows are inseparable"
     except Undecided:
@@ -132,15 +103,17 @@ def _fewest_input_bits(
         _, accuracy = _accuracy(data, False, options | {"input_format": inputs})
         if accuracy >= target - tolerance:
             return inputs, f"{verdict}; the fewest bits that clip nothing and keep {goal} ({accuracy:.2%})"
-    return default, f"{verdict}; the default, since nothing narrower keeps {goal}"
+    widest = next(unclipped_formats(data, [default.fraction_bits]), default)
+    return widest, f"{verdict}; the default, since nothing narrower keeps {goal}"
 
 
 def unclipped_formats(data: Dataset, fraction_bits: Iterable[int]) -> Iterator[Format]:
-    """For each count of fraction bits, the narrowest format that clips nothing, if 64 bits are enough."""
-    low, high = float(data.x.min()), float(data.x.max())
+    """For each count of fraction bits, the narrowest format that clips no training or test row, if 64 bits
+    are enough.
+    """
+    extremes = np.array([[part.x.min(), part.x.max()] for part in (data, data.test) if part])
     for bits in fraction_bits:
-        inputs = Format.holding(round(math.ldexp(low, bits)), round(math.ldexp(high, bits)), bits)
-        if inputs.width <= MAX_WIDTH:
+        if (inputs := unclipped_format(extremes, bits)).width <= MAX_WIDTH:
             yield inputs
 
 

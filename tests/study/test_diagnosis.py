@@ -14,6 +14,7 @@ CLOSE = Dataset([[0.26], [0.3], [1]], [-1, 1, 1])
 CLOSE_AND_FAR = Dataset([[0.26], [0.3], [100]], [-1, 1, 1])
 FAR = Dataset([[10], [20]], [-1, 1])
 ALTERNATING = Dataset([[0], [1], [2], [3]], [1, -1, 1, -1])
+THREE = Dataset([[0], [1], [2], [3], [4], [5]], [0, 0, 1, 1, 2, 2], ("low", "middle", "high"))
 
 CASES = {
     "xor": ("inseparable", XOR, {}),
@@ -28,6 +29,18 @@ CASES = {
     "the bias step lost": ("step-underflow", TEXTBOOK, {"weight_format": "Q8.0", "bias_rate": "1/4"}),
     "saturated": ("weight-overflow", TEXTBOOK, {"weight_format": "Q2.0"}),
     "wrapped": ("weight-overflow", TEXTBOOK, {"weight_format": "Q1.0", "overflow": "wrap"}),
+    "one class between two others": ("inseparable", THREE, {}),
+    "three classes, rounded": (
+        "input-precision",
+        Dataset([[0, 0], [0.1, 0], [0, 1]], [0, 1, 2]),
+        {"input_format": "Q2.2"},
+    ),
+    "three classes, short": ("needs-more-epochs", THREE, {"form": "dual", "degree": 2, "max_epochs": 1}),
+    "a margin that the weights cannot reach": (
+        "weight-overflow",
+        TEXTBOOK,
+        {"weight_format": "Q4.0", "update_margin": 64},
+    ),
     "short": ("needs-more-epochs", TEXTBOOK, {"max_epochs": 2}),
     "short under a kernel": ("needs-more-epochs", XOR, {"form": "dual", "degree": 2, "max_epochs": 1}),
     "short under a cubic": ("needs-more-epochs", ALTERNATING, {"form": "dual", "degree": 3, "max_epochs": 1}),
@@ -60,7 +73,7 @@ def test_the_cause_is_unknown_when_time_runs_out():
 
 def test_the_pocket_is_suggested_only_where_it_can_be_added():
     suggested = [
-        "--pocket" in diagnose(train(XOR, **each)).message
+        "with --pocket" in diagnose(train(XOR, **each)).message
         for each in ({}, {"pocket": True}, {"form": "dual"})
     ]
     assert suggested == [True, False, False]
@@ -91,3 +104,16 @@ def test_importing_it_loads_no_heavy_library():
     script = "import sys, fixtron.study.diagnosis; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"matplotlib", "joblib", "amaranth", "sklearn", "scipy"} & set(loaded)
+
+
+def test_of_several_classes_the_inseparable_one_is_named():
+    assert "class middle from the rest" in diagnose(train(THREE, max_epochs=3)).message
+
+
+def test_a_run_with_every_row_right_is_not_called_a_failure():
+    result = train(TEXTBOOK, update_margin=1024, max_epochs=2000)
+    found = diagnose(result)
+    assert (result.accuracy, found.cause) == (1, "needs-more-epochs")
+    assert found.message.startswith("every training row is right") and "margin of 1024" in found.message
+    assert train(TEXTBOOK, update_margin=1024, max_epochs=20_000).stop == "converged"
+    assert "is right" not in diagnose(train(TEXTBOOK, update_margin=1024, max_epochs=2)).message

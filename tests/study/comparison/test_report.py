@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fixtron.model import Dataset, load
+from fixtron.model import Dataset, FixtronError, load
 from fixtron.study import compare, write_report
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -34,6 +34,9 @@ def test_the_report_stands_alone_and_users_text_stays_text(tmp_path):
     page = report.read_text(encoding="utf-8")
     assert "&lt;/script&gt;&amp;.csv" in page and "script>" not in page
     assert not re.search(r'href=|src="(?!data:)|url\(', page)
+    assert page.index("within a point of float") < page.index("<dl>")
+    view = comparison._repr_html_()
+    assert "&lt;/script&gt;&amp;.csv" in view and "script>" not in view and view.count("<tr>") == 6
     figures = figure_texts(page)
     assert len(figures) == 5
     assert {"$x$", "<b>長さ", "class =1+1", r"class $\x$"} <= figures[-1]
@@ -56,3 +59,22 @@ def test_the_report_stands_alone_and_users_text_stays_text(tmp_path):
 def test_only_the_figures_that_apply_are_drawn(data, options, figures, tmp_path):
     _, report = write_report(compare(data, **options), tmp_path)
     assert len(figure_texts(report.read_text(encoding="utf-8"))) == figures
+
+
+@pytest.mark.parametrize("options", [{}, {"form": "dual", "degree": 2}], ids=["primal", "kernel"])
+def test_several_classes_get_a_confusion_matrix(options, tmp_path):
+    corners = [[4, 0]] * 7 + [[0, 4]] * 8 + [[-4, -4]] * 9
+    data = Dataset(corners, [0] * 7 + [1] * 8 + [2] * 9, (r"$\a$", "<b>", "c"))
+    _, report = write_report(compare(data, input_format="Q4.0", **options), tmp_path)
+    assert {r"$\a$", "<b>", "predicted", "7", "8", "9"} <= figure_texts(report.read_text(encoding="utf-8"))[2]
+
+
+def test_a_comparison_is_brief_and_plots_in_a_notebook():
+    comparison = compare(load("textbook"), input_format="Q4.0,Q4.4", weight_format="Q4.4")
+    assert repr(comparison) == (
+        "<Comparison of 2 settings on 'textbook': Q4.0 Q4.4 is the narrowest within a point of float>"
+    )
+    assert comparison.plot()._repr_png_().startswith(b"\x89PNG")
+    assert comparison.plot("epochs").axes[0].get_xlabel() == "epoch"
+    with pytest.raises(FixtronError, match="heat-map, epochs"):
+        comparison.plot("confusion")

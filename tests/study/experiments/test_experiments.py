@@ -4,7 +4,7 @@ import pytest
 
 from fixtron.model import Format, load
 from fixtron.study import run_experiments, write_experiments
-from fixtron.study.experiments import generalisation, learning_rule
+from fixtron.study.experiments import generalisation, learning_rule, noisy_labels
 from fixtron.study.experiments.catalogue import EXPERIMENTS
 from fixtron.study.experiments.findings import history, perceptron_loss, run, state
 
@@ -13,6 +13,7 @@ from fixtron.study.experiments.findings import history, perceptron_loss, run, st
 def findings(name):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(generalisation, "SEEDS", 12)
+        patch.setattr(noisy_labels, "DRAWS", 6)
         return run_experiments(name)[name]
 
 
@@ -73,6 +74,12 @@ def test_the_pocket_helps_in_cyclic_order():
 def test_only_the_kernel_learns_xor_in_hardware():
     assert column("gates", "stop") == ["converged"] * 3 + ["inseparable", "converged"]
     assert column("gates", "hardware updates") == column("gates", "float updates")
+    assert column("gates", "learnt")[:4] == [
+        "w = (3, 2), b = -4",
+        "w = (2, 2), b = -1",
+        "w = (-2), b = 1",
+        "w = (0, 0), b = 0",
+    ]
     assert findings("gates").match
 
 
@@ -83,3 +90,14 @@ def test_the_rate_conclusion_follows_the_numbers(monkeypatch):
     assert "weight-overflow" in findings("rate").conclusion
     monkeypatch.setattr(learning_rule, "NARROW_WEIGHTS", Format(20, 3))
     assert "weight-overflow" not in learning_rule.rate().conclusion
+
+
+def test_the_margin_beats_the_plain_rule_on_noisy_rows_at_every_width():
+    plain, _, margin = (shares("margin", "test accuracy")[first : first + 6] for first in (0, 6, 12))
+    assert min(margin) > max(plain)
+
+
+def test_the_margin_follows_a_noisy_stream_better():
+    assert column("drift", "wrong labels")[2:] == ["10%"] * 2
+    plain, margin = shares("drift", "accuracy")[2:]
+    assert margin > plain + 5

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 from itertools import permutations
 
@@ -23,6 +24,7 @@ def runs(draw):
     options = {
         "rate": draw(RATES),
         "bias_rate": draw(RATES),
+        "update_margin": draw(st.sampled_from([0, 0, 0.3, 40, "auto"])),
         "order": draw(st.sampled_from(ORDERS)),
         "init": draw(st.none() | start),
         "input_format": draw(st.sampled_from([None, "Q8.6", "Q8.20"])),
@@ -135,3 +137,38 @@ def test_the_dual_form_has_a_bound_but_no_weight_format():
 def test_bad_options_are_refused_by_name(options):
     with pytest.raises(FixtronError, match=f"--{next(iter(options))}".replace("_", "-")):
         size(load("textbook"), **options)
+
+
+@pytest.mark.parametrize("margin, updates, bound", [(0, 2, 2), (7, 8, 16), (99, 100, 200)])
+def test_the_bound_grows_with_the_update_margin(margin, updates, bound):
+    # An update adds 2 to its own row's score and nothing to the other's. The bound is R^2 + 2M, with R^2 = 2.
+    sizing = size(Dataset([[1], [-1]], [1, -1]), update_margin=margin)
+    assert (sizing.result.updates, sizing.guarantee.updates) == (updates, bound)
+
+
+def test_several_classes_need_what_the_most_demanding_one_does():
+    data = Dataset([[5, 0], [6, 1], [0, 2], [1, 3], [-1, -1], [0, -1]], [0, 0, 1, 1, 2, 2])
+    whole, each = size(data), [size(data.of_class(number)) for number in range(3)]
+    assert whole.guarantee.updates == sum(one.guarantee.updates for one in each)
+    assert whole.as_dict()["separator"] == [one.as_dict()["separator"] for one in each]
+    for name in ("weight_format", "guaranteed_weight_format"):
+        assert getattr(whole, name).width == max(getattr(one, name).width for one in each)
+    assert outcome(rerun(whole, {}, whole.weight_format)) == outcome(rerun(whole, {}, None))
+
+
+def test_one_inseparable_class_leaves_no_guarantee():
+    sizing = size(Dataset([[0], [1], [2], [3], [4], [5]], [0, 0, 1, 1, 2, 2]), max_epochs=20)
+    assert sizing.guarantee is None and "inseparable" in sizing.input_reason
+
+
+def test_the_input_format_clips_no_test_row():
+    data = load("textbook")
+    assert size(replace(data, test=Dataset([[100, 3]], [1]))).input_format == Format(8, 0)
+
+
+def test_a_sizing_is_brief_and_plots_in_a_notebook():
+    sizing = size(replace(load("textbook"), name="<b>"))
+    assert repr(sizing) == "<Sizing of '<b>': inputs Q4.0, weights Q3.0, guaranteed Q7.0>"
+    assert "&lt;b&gt;" in sizing._repr_html_() and "117 in any row order" in sizing._repr_html_()
+    bars = sizing.plot().axes[0].patches
+    assert [(bar.get_x(), bar.get_width()) for bar in bars] == [(-8, 15), (-4, 7), (-64, 127)]

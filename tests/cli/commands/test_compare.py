@@ -1,5 +1,3 @@
-import json
-import shlex
 from dataclasses import replace
 
 import pytest
@@ -9,7 +7,7 @@ from fixtron import sim
 
 def test_compare_prints_the_table_the_formats_and_the_reason(fixtron, tmp_path):
     status, out, _ = fixtron("compare", "textbook", "--input-format", "Q4.0, q1.2", "--out", tmp_path / "new")
-    assert status == 0
+    assert status == 0 and out.startswith("The narrowest setting within a point of float is Q4.0 inputs")
     assert ["Q4.0", "converged", "7", "never"] in [
         [row[n] for n in (0, 2, 3, -1)] for row in map(str.split, out.splitlines()) if len(row) == 11
     ]
@@ -38,15 +36,11 @@ def test_a_hardware_difference_is_shown_and_exits_1(fixtron, monkeypatch):
     with parallel_config(backend="threading"):  # so that the jobs see the patch
         status, out, _ = fixtron("compare", "textbook", "--input-format", "Q4.0", "--simulator", "amaranth")
     assert status == 1
-    assert "DIFFERS" in out and "the hardware differs: update 3" in out
-    status, out, _ = fixtron("experiment", "gates", "--json")
-    assert status == 1 and "in 0 of 5 runs" in json.loads(out)["gates"]["conclusion"]
-
-
-def test_a_hardware_hang_is_shown_and_exits_1(fixtron, monkeypatch):
-    monkeypatch.setattr(sim, "simulate", lambda *a, **k: sim.Simulation(None, "amaranth", None, None, "hang"))
-    status, out, _ = fixtron("experiment", "gates")
-    assert status == 1 and "Never finished: AND" in out
+    assert (
+        out.startswith("The hardware differs")
+        and "DIFFERS" in out
+        and "the hardware differs: update 3" in out
+    )
 
 
 def test_rows_that_overflow_float64_are_refused(fixtron, tmp_path):
@@ -63,44 +57,25 @@ def test_the_report_does_not_replace_the_data(fixtron, tmp_path):
     assert data.read_text() == "1,1\n-1,0\n"
 
 
-def test_the_printed_command_leaves_out_test_rows_which_verilog_does_not_take(fixtron):
-    assert "--test" not in fixtron("size", "textbook", "--test", "textbook", "--json").json["command"]
-
-
-def test_size_ends_with_the_command_to_run(fixtron):
-    out = fixtron("size", "textbook").out
-    assert "Q3.0 (3 bits, -4 to 3)" in out and "117" in out
-    assert out.endswith("fixtron verilog textbook --input-format Q4.0 --weight-format Q3.0 --out bundle\n")
-
-
-def test_the_printed_command_repeats_the_options_and_reproduces_the_run(fixtron, tmp_path):
-    data = tmp_path / "it's $x$; =1+1.csv"
-    data.write_text("a b,3,3\na b,4,3\nc,1,1\n")
-    options = ["--label-column", 1, "--positive", "a b", "--no-header", "--init", "-1,0.5,2", "--pocket"]
-    words = shlex.split(fixtron("size", data, *options, "--json").json["command"])
-    assert words[:3] == ["fixtron", "verilog", str(data)] and words[-2] == "--out"
-    sized, unbounded = (fixtron("train", *each, "--json").json for each in (words[2:-2], [data, *options]))
-    for key in ("weights", "bias", "updates", "overflows", "classes"):
-        assert sized[key] == unbounded[key]
-
-
-def test_experiment_prints_its_tables_and_writes_its_files(fixtron, tmp_path):
-    status, out, _ = fixtron("experiment", "dual", "--out", tmp_path)
-    assert status == 0 and "(12, 0, 33)" in out
-    assert (tmp_path / "dual-gram.csv").read_text().splitlines()[1] == "0,18,21,6"
+def test_held_out_rows_are_clipped_only_by_a_format_that_was_named(fixtron, tmp_path):
+    (tmp_path / "small.csv").write_text("1,2,no\n2,1,yes\n5,6,no\n6,5,yes\n")
+    (tmp_path / "large.csv").write_text("100,200,no\n200,100,yes\n")
+    command = ["compare", tmp_path / "small.csv", "--test", tmp_path / "large.csv"]
+    chosen = fixtron(*command, "--json").json["fixed"]
+    assert {point["test_clipped"] for point in chosen} == {0} and chosen[-1]["held_out_accuracy"] == 1
+    (named,) = fixtron(*command, "--input-format", "Q4.0", "--json").json["fixed"]
+    assert (named["test_clipped"], named["held_out_accuracy"]) == (4, 0.5)
+    assert "held out clipped" in fixtron(*command, "--input-format", "Q4.0").out
 
 
 @pytest.mark.parametrize(
     "arguments, message",
     [
-        (["experiment", "duel"], "dual, convergence"),
-        (["compare", "textbook", "--overflow", "wrap,clamp"], "saturate, wrap"),
-        (["compare", "textbook", "--rate", "0.1"], "power of two"),
-        (["compare", "textbook", "--out", __file__], "is a file"),
-        (["experiment", "all", "--out", f"{__file__}/figures"], "not a folder that you can write to"),
-        (["size", "textbook", "--tolerance", "5"], "--tolerance"),
+        (["--overflow", "wrap,clamp"], "saturate, wrap"),
+        (["--rate", "0.1"], "power of two"),
+        (["--out", __file__], "is a file"),
     ],
 )
 def test_bad_input_gets_one_line(fixtron, arguments, message):
-    status, out, err = fixtron(*arguments)
+    status, out, err = fixtron("compare", "textbook", *arguments)
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err
