@@ -36,14 +36,9 @@ def report(result: model.Result, values: dict[str, Any], extra: dict[str, Any]) 
 
 
 def _diagnosis(result: model.Result, as_json: bool) -> dict[str, str]:
-    from ..model.learning.training import class_results
     from ..study.diagnosis import diagnose
 
-    unfinished = next((each for each in class_results(result) if each.stop == "limit"), result)
-    found = diagnose(unfinished)
-    message = found.message
-    if unfinished is not result:
-        message = f"for {unfinished.problem.data.classes[1]} against the rest, {message}"
+    found = diagnose(result)
     if as_json:
-        return {"diagnosis": found.cause, "diagnosis_message": message}
-    return {"diagnosis": f"{found.cause}: {message}"}
+        return {"diagnosis": found.cause, "diagnosis_message": found.message}
+    return {"diagnosis": f"{found.cause}: {found.message}"}

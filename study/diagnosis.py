@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..model import FixtronError, Format, Problem, Result
+from ..model import FixtronError, Format, Result
 from ..model.learning.runs import start
 from ..model.numbers.config import MAX_EPOCHS
 from ..model.numbers.defaults import exact_weight_format
@@ -46,11 +46,13 @@ def diagnose(result: Result, seconds: float = SECONDS) -> Diagnosis:
             found = Diagnosis("unknown", f"{reason}: {remedy}")
     if not is_all_right(result):
         return found
-    goal = f"cleared the margin of {float(config.update_margin):g}" if config.update_margin else "converged"
-    who = "it has not" if config.planes == 1 else "not every class has"
+    margin = float(config.update_margin)
+    if config.planes == 1:
+        still = f"some rows are still within the margin of {margin:g}"
+    else:
+        still = "some class still updates against the rest"
     return replace(
-        found,
-        message=f"every training row is right, so the weights can be used; {who} {goal}, and {found.message}",
+        found, message=f"every training row is right, so the weights can be used ({still}); {found.message}"
     )
 
 
@@ -61,16 +63,16 @@ def is_all_right(result: Result) -> bool:
 
 
 class _Question:
-    """Whether rows are separable: each class from the rest, if there are several."""
+    """Whether rows are separable: of several classes, each that did not converge from the rest."""
 
     def __init__(self, result: Result, deadline: float) -> None:
         self.problem, self._deadline = result.problem, deadline
         self._signs, self._classes = result.problem.signs, [0]
         if len(self._signs) > 1:  # the most confused class first, since it most likely settles the answer
             counts = result.confusion
-            self._classes = np.argsort(
-                2 * counts.diagonal() - counts.sum(0) - counts.sum(1), kind="stable"
-            ).tolist()
+            wrong = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
+            done = {n for n, (stop, *_) in enumerate(result.class_outcomes) if stop == "converged"}
+            self._classes = [n for n in np.argsort(-wrong, kind="stable").tolist() if n not in done]
 
     def inseparable_class(self, x: np.ndarray) -> int | None:
         """`x` is in training order."""
@@ -86,7 +88,7 @@ def _cause(result: Result, deadline: float) -> Diagnosis:
     problem, question = result.problem, _Question(result, deadline)
     if result.is_float or not question.separable(problem.codes):
         if (number := question.inseparable_class(problem.real_rows)) is not None:
-            return _inseparable(problem, number)
+            return _inseparable(result, number)
         if not result.is_float:
             return _blame_inputs(question)
     if not result.is_float and (result.overflows or rounds_steps(problem.config)):
@@ -98,13 +100,16 @@ def _cause(result: Result, deadline: float) -> Diagnosis:
     )
 
 
-def _inseparable(problem: Problem, number: int) -> Diagnosis:
-    config = problem.config
+def _inseparable(result: Result, number: int) -> Diagnosis:
+    problem, config = result.problem, result.problem.config
     surface = "plane" if config.degree == 1 else f"surface of degree {config.degree}"
     sides = "the classes" if config.planes == 1 else f"class {problem.data.classes[number]} from the rest"
-    message = f"no {surface} separates {sides}, even in float: {for_inseparable(problem)}"
-    uneven = for_uneven_columns(problem)
-    return Diagnosis("inseparable", f"{message}; also, {uneven}" if uneven else message)
+    remedy = for_inseparable(problem, result.is_float)
+    if uneven := for_uneven_columns(problem):  # first, since no rule learns well until it is mended
+        remedy = f"{uneven}; then, {remedy}"
+    return Diagnosis(
+        "inseparable", f"no {surface} separates {sides}, even in float{';' if uneven else ':'} {remedy}"
+    )
 
 
 def _blame_inputs(question: _Question) -> Diagnosis:

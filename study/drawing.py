@@ -1,7 +1,7 @@
 """What all figures share. Nothing here touches pyplot, so no window opens and no global setting changes."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
@@ -103,10 +103,14 @@ def draw_boundary(axes: "Axes", model: Perceptron, label: str | None = None, **s
             axes.contour(across, up, lead.reshape(across.shape), [0]).set(**style, facecolor="none")
 
 
-def _leads(scores: np.ndarray) -> list[np.ndarray]:
-    """For each class that wins somewhere, its score less the best of the others."""
-    winners = np.unique(scores.argmax(axis=1))
-    return [scores[:, number] - np.delete(scores, number, axis=1).max(axis=1) for number in winners]
+def _leads(scores: np.ndarray) -> Iterator[np.ndarray]:
+    """Each winning class's score less the best of the later ones, where no earlier one wins.
+
+    So a border between two classes is drawn once, and keeps its dashes.
+    """
+    winners = scores.argmax(axis=1)
+    for number in np.unique(winners)[:-1]:
+        yield np.ma.masked_where(winners < number, scores[:, number] - scores[:, number + 1 :].max(axis=1))
 
 
 def draw_line(axes: "Axes", state: Any, **style: Any) -> None:

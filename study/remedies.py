@@ -1,7 +1,5 @@
 """What to change when the formats are not at fault: the rule, the row order, or the columns."""
 
-import shlex
-
 import numpy as np
 
 from ..model import Dataset, Problem
@@ -14,7 +12,7 @@ FAR_FROM_ONE = 1000  # times larger or smaller than the 1 that the bias multipli
 NAMED_COLUMNS = 3
 
 
-def for_inseparable(problem: Problem) -> str:
+def for_inseparable(problem: Problem, is_float: bool) -> str:
     """Ways to better weights, and then to a surface that may separate the rows."""
     config, flags, remedies = problem.config, [], []
     if config.order != "cyclic":
@@ -24,7 +22,7 @@ def for_inseparable(problem: Problem) -> str:
     is_sorted = problem.permutation is None and _is_sorted_by_class(problem.data)
     if is_sorted:
         flags.append("--shuffle 1")
-    is_exact = config.weight_format == exact_weight_format(config)
+    is_exact = is_float or config.weight_format == exact_weight_format(config)
     if flags:
         notes = " (the rows are sorted by class)" * is_sorted
         if config.form == "primal" and not (config.update_margin or is_exact):
@@ -66,14 +64,19 @@ def for_uneven_columns(problem: Problem) -> str | None:
     if not large:
         if 1 / FAR_FROM_ONE < usual < FAR_FROM_ONE:
             return None
-        return f"values near {usual:,.6g} are far from the 1 that the bias multiplies: {remedy}"
+        return f"values near {_size(usual)} are far from the 1 that the bias multiplies: {remedy}"
 
-    names = [f"{data.feature_names[n]} (up to {peaks[n]:,.6g})" for n in large[:NAMED_COLUMNS]]
+    names = [f"{data.feature_names[n]} (up to {_size(peaks[n])})" for n in large[:NAMED_COLUMNS]]
     if len(large) > NAMED_COLUMNS:
         names.append(f"{len(large) - NAMED_COLUMNS:,} more")
     elif drop := _drop_columns(data, large):
         remedy += f", or {drop} if {'it is no feature' if len(large) == 1 else 'they are no features'}"
-    return f"{and_list(names)} swamp{'s' * (len(large) == 1)} columns that stay within {usual:,.6g}: {remedy}"
+    verb = "swamps" if len(large) == 1 else "swamp"
+    return f"{and_list(names)} {verb} columns that stay within about {_size(usual)}: {remedy}"
+
+
+def _size(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e15 else f"{value:.3g}"
 
 
 def _drop_columns(data: Dataset, features: list[int]) -> str | None:
@@ -88,4 +91,4 @@ def _drop_columns(data: Dataset, features: list[int]) -> str | None:
         is_plain = headings[at].isidentifier() and headings.count(headings[at]) == 1
         return headings[at] if is_plain else str(at + 1)
 
-    return f"--drop-columns {shlex.quote(','.join(map(name, dropped)))}"
+    return f"--drop-columns {','.join(map(name, dropped))}"

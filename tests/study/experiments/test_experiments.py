@@ -56,7 +56,19 @@ def test_the_replayed_history_ends_where_the_run_does(numbers):
     assert perceptron_loss(result)[0] > perceptron_loss(result)[-1] == 0
 
 
+def test_float_and_fixed_point_converge_alike():
+    assert column("convergence", "updates") == [8, 8]
+    assert column("convergence", "last loss") == ["0", "0"]
+
+
+def test_eight_bit_inputs_cost_under_a_point_on_held_out_rows():
+    real, fixed = shares("cross-validation", "float"), shares("cross-validation", "fixed")
+    assert real[:5] == fixed[:5] == [100] * 5
+    assert real[5:] != fixed[5:] and abs(sum(real[5:]) - sum(fixed[5:])) / 5 < 1
+
+
 def test_the_starts_reach_different_separators():
+    assert column("init", "updates")[1::2] == [19, 34]
     assert set(column("init", "stop")) == {"converged"}
     assert len(set(column("init", "w, b"))) == 4
 
@@ -86,7 +98,7 @@ def test_only_the_kernel_learns_xor_in_hardware():
 def test_the_rate_conclusion_follows_the_numbers(monkeypatch):
     outcomes = column("rate", "narrow outcome")
     assert list(dict.fromkeys(outcomes)) == ["step-underflow", "converged", "weight-overflow"]
-    assert len(set(column("rate", "exact updates"))) == 1
+    assert set(column("rate", "exact updates")) == {19}
     assert "weight-overflow" in findings("rate").conclusion
     monkeypatch.setattr(learning_rule, "NARROW_WEIGHTS", Format(20, 3))
     assert "weight-overflow" not in learning_rule.rate().conclusion
