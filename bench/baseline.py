@@ -8,16 +8,17 @@ It trains in cyclic order on one beat a row and has no stream modes, which only 
 from amaranth import Const, Mux, Signal, signed
 from amaranth.lib import wiring
 
-from fixtron.model.numbers.formats import fraction_bits
 from fixtron.rtl.blocks import arithmetic
-from fixtron.rtl.blocks.pipeline import delay, delay_flag, select, times, wrap
+from fixtron.rtl.blocks.pipeline import delay, delay_flag, select, wrap
 from fixtron.rtl.blocks.row_store import RowStore
+from fixtron.rtl.blocks.steps import bias_step, step_of
+from fixtron.rtl.blocks.verdict import tilted_shape
 from fixtron.rtl.engine import Engine
 
 
 class SingleCycleTrainer(Engine):
     def __init__(self, core):
-        assert core.beats == 1 and not core.config.init
+        assert core.row_cycles == 1 and not core.config.init
         self.store = RowStore(core)
         super().__init__(core, core.capacity, results_in_flight=3)
 
@@ -26,27 +27,25 @@ class SingleCycleTrainer(Engine):
         config, host, referee = self.core.config, self.host, self.referee
         wiring.connect(m, self.inlet.o, store.i)
 
-        def step(value, scale):
-            rounded = arithmetic.round_right(
-                times(value, scale.numerator), fraction_bits(scale), config.rounding
-            )
-            return delay(m, Mux(store.o.p.positive, rounded, ~rounded))
+        def signed_step(step):
+            return delay(m, Mux(beat.positive, step, ~step))
 
-        x = [delay(m, value) for value in store.o.p.x]
-        steps = [step(value, config.step_scale) for value in store.o.p.x]
-        steps.append(step(Const(1, signed(2)), config.bias_scale))
-        positive, valid = delay(m, store.o.p.positive), delay_flag(m, store.o.valid)
+        beat, valid = delay(m, store.o.p), delay_flag(m, store.o.valid, 2)
+        x = [delay(m, value) for value in beat.x]
+        steps = [signed_step(step_of(m, config, value, "x")) for value in store.o.p.x]
+        steps.append(signed_step(bias_step(config)))
+        positive, tilt = delay(m, beat.positive), delay(m, arithmetic.tilt(beat.positive, host.margin))
         *w, bias = weights = [Signal(signed(config.weight_format.width)) for _ in steps]
 
         terms = [a * b for a, b in zip(x, w, strict=True)]
-        terms.append(arithmetic.tilt(bias.shift_left(config.bias_shift), positive))
+        terms.append(bias.shift_left(config.bias_shift) + tilt)
         while len(terms) > 1:
             terms = [*terms[2:], terms[0] + terms[1]]
-        tilted = wrap(terms[0], config.score_format.width)
+        tilted = wrap(terms[0], tilted_shape(config).width)
 
         live = Signal()
         counts = live & ~referee.ending
-        update = counts & valid & arithmetic.is_mistake(tilted, positive)
+        update = counts & valid & arithmetic.falls_short(tilted, positive)
         m.d.sync += [
             live.eq(self.begin | counts),
             referee.checked.eq(counts & valid),
@@ -63,8 +62,9 @@ class SingleCycleTrainer(Engine):
                 m.d.sync += weight.eq(0)
             with m.Elif(update | load):
                 m.d.sync += weight.eq(Mux(load, host.weights.write_data, fitted))
-        read_data, cycles = select(m, weights, host.weights.index)
+        read_data, cycles = select(m, weights, host.weights.index, "read")
 
+        score, was_positive = delay(m, tilted) - delay(m, tilt), delay(m, positive)
         result = self.outlet.i
         m.d.comb += [
             self.inlet.accept.eq(self.storing),
@@ -74,11 +74,15 @@ class SingleCycleTrainer(Engine):
             store.target.eq(referee.cursor),
             store.halt.eq(~live),
             referee.span.eq(store.count),
-            referee.overflowed.eq(referee.update & delay(m, outside)),
-            result.valid.eq(referee.update & host.trace),
-            result.p.score.eq(delay(m, tilted) + delay(m, positive)),
+            self.updated.eq(referee.update),
+            self.overflowed.eq(referee.update & delay(m, outside)),
+            result.valid.eq(referee.update & self.tracing),
+            result.p.score.eq(score),
             result.p.row.eq(referee.cursor.row),
-            result.p.mistake.eq(1),
+            result.p.mistake.eq(
+                arithmetic.falls_short(score - was_positive, was_positive) if config.raw_margin else 1
+            ),
+            result.p.updated.eq(1),
             result.p.tlast.eq(1),
             host.rows.eq(store.count),
             host.too_many_rows.eq(store.too_many),

@@ -5,6 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from fixtron.model import load, prepare
 from fixtron.rtl.flow.tools import run_tool
 from fixtron.sim import simulate
@@ -45,7 +47,7 @@ def build_bare_loop(folder, core, long_run):
     stimulus.send(long_run.codes, long_run.y)
     stimulus.write("control", start=1)
     stimulus.add(Op.WAIT)
-    stimulus.commands().tofile(folder / "stimulus.bin")
+    np.concatenate([*stimulus.commands()]).tofile(folder / "stimulus.bin")
     return lambda: subprocess.run(
         [folder / builds.PROGRAM, "stimulus.bin"], cwd=folder, check=True, capture_output=True
     )

@@ -101,9 +101,28 @@ CAPACITY = Options(
 )
 
 HARDWARE = Options(
+    click.Option(
+        ["--core", "kind"],
+        help="A trainer, the update unit with no row memory, or a predictor. [default: as --form or --mode]",
+        type=click.Choice(("primal", "dual", "unit", "predict"), case_sensitive=False),
+    ),
     option("--lanes", "Multipliers: the features taken in a clock. [default: up to 16]", type=int),
     option(
-        "--lookahead/--no-lookahead", "Correct for a mistake instead of replaying. [default: where it pays]"
+        "--lookahead/--no-lookahead", "Correct for an update instead of replaying. [default: where it pays]"
+    ),
+    option("--line-rate", "Look ahead on streams too, with more multipliers.", is_flag=True),
+)
+
+RUNNING = Options(
+    option(
+        "--mode",
+        "Train on stored rows, learn from each row once, or label them. [default: the core's first]",
+        type=click.Choice(("train", "online", "predict"), case_sensitive=False),
+    ),
+    click.Option(
+        ["--model", "--resume", "resume"],
+        help="Start with the weights saved by --save, and its options as defaults.",
+        metavar="MODEL",
     ),
 )
 

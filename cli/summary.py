@@ -117,6 +117,12 @@ def update_rows(result: Result) -> list[tuple[Any, ...]]:
 
 
 def describe_core(core: Any) -> str:
-    beats = "a row a clock" if core.beats == 1 else f"{core.beats} clocks a row"
+    pace = "a row a clock" if core.row_cycles == 1 else f"{core.row_cycles:,} clocks a row"
     rows = f", room for {counted(core.capacity, 'row')}" if core.capacity else ""
-    return f"{core.kind}, {counted(core.lanes, 'lane')} ({beats}){rows}{', look-ahead' * core.lookahead}"
+    ahead = ", line rate" if core.line_rate else ", look-ahead" * core.lookahead
+    return f"{core.kind}, {counted(core.lanes, 'lane')} ({pace}){rows}{ahead}"
+
+
+def core_keys(core: Any) -> dict[str, Any]:
+    """What `--json` says of a core."""
+    return {"core": core.kind, "lanes": core.lanes, "lookahead": core.lookahead, "line_rate": core.line_rate}

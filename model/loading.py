@@ -27,18 +27,20 @@ def load(
     scale: str | None = None,
     test: str | Path | None = None,
     like: Dataset | SavedModel | None = None,
+    need_labels: bool = True,
     **options: Any,
 ) -> Dataset:
     """The generator of that name, or the file at that path. The other `options` are those of `read_rows`.
 
-    With `like`, the features, classes and scaling are those of that data set or saved model.
+    With `like`, the features, classes and scaling are those of that data set or saved model. Such rows
+    may come without labels, to be predicted, unless they `need_labels`.
     """
     rows = read_rows(source, like, **options)
     if like is None:
         data = _first_dataset(source, rows, positive)
     else:
         _require_agreement(like, positive, scale)
-        data = _dataset_like(like, source, rows)
+        data = _dataset_like(like, source, rows, need_labels)
     if test is not None:
         # The training file has settled the columns, and they may stand elsewhere in this one.
         shared = {key: options[key] for key in ("drop_missing", "header", "encoding") if key in options}
@@ -126,11 +128,17 @@ def _first_dataset(source: str | Path, rows: Rows, positive: Any) -> Dataset:
     )
 
 
-def _dataset_like(like: Dataset | SavedModel, source: str | Path, rows: Rows) -> Dataset:
+def _dataset_like(
+    like: Dataset | SavedModel, source: str | Path, rows: Rows, need_labels: bool = True
+) -> Dataset:
     with naming(source):
-        if rows.labels is None:
+        if rows.labels is None and need_labels:
             raise FixtronError("it has no labels: add them, or use fixtron predict")
-        y = rows.labels.as_y(like.classes, like.against_rest)
+        y = (
+            rows.labels.as_y(like.classes, like.against_rest)
+            if rows.labels
+            else np.ones(len(rows.x), np.int8)
+        )
     return Dataset(
         rows.x,
         y,
@@ -139,6 +147,7 @@ def _dataset_like(like: Dataset | SavedModel, source: str | Path, rows: Rows) ->
         like.feature_names,
         against_rest=like.against_rest,
         columns=like.columns,
+        is_labelled=rows.labels is not None,
         notes=rows.notes,
         place=rows.place,
     )

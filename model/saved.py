@@ -22,7 +22,7 @@ from .numbers.config import Config
 from .numbers.defaults import configure, options_of, options_to_resume
 from .numbers.formats import MAX_WIDTH, Format
 from .numbers.options import TrainingOptions
-from .numbers.quantising import choose_input_format
+from .numbers.quantising import choose_input_format, later_fraction_bits, unclipped_format
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +96,10 @@ class SavedModel:
         config = self.perceptron.config
         changes: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
         self._require_primal(changes)
-        if (data.features, len(data.classes)) != (config.features, config.classes):
-            raise FixtronError("these rows have other features or classes: read them with load(like=model)")
+        self._require_like(data)
         is_named = self.perceptron.input_format_named or "input_format" in changes
         if not is_named:
-            changes["input_format"] = _widened(config.input_format, data.x)
+            changes["input_format"] = _joined(config.input_format, choose_input_format(data.x))
         shuffle, start = changes.pop("shuffle", None), self._start(changes)
 
         def prepared(**more: Any) -> Problem:
@@ -112,6 +111,27 @@ class SavedModel:
             without = prepared(update_margin=0)
             changes["update_margin"] = auto_margin(without.codes, without.config)
         return replace(prepared(), input_format_named=is_named)
+
+    def predicting(self, data: Dataset, **options: Unpack[TrainingOptions]) -> Problem:
+        """These rows, for a core that holds the model's weights and labels them as `predict` does."""
+        config = self.perceptron.config
+        changes: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+        self._require_like(data)
+        data = replace(data if data.scaling else data.with_scaling(self.scaling), classes=self.classes)
+        is_named = self.perceptron.input_format_named or "input_format" in changes
+        if not is_named:
+            later = unclipped_format(data.x, later_fraction_bits(config.input_format))
+            changes["input_format"] = _joined(config.input_format, later)
+        shuffle = changes.pop("shuffle", None)
+        problem = prepare(
+            data, shuffle=shuffle, **options_of(self.predicting_config(**{"max_epochs": 1} | changes))
+        )
+        return replace(problem, input_format_named=is_named)
+
+    def _require_like(self, data: Dataset) -> None:
+        config = self.perceptron.config
+        if (data.features, len(data.classes)) != (config.features, config.classes):
+            raise FixtronError("these rows have other features or classes: read them with load(like=model)")
 
     def _configured(self, changes: dict[str, Any]) -> Config:
         config = self.perceptron.config
@@ -148,8 +168,8 @@ def load_model(path: str | Path) -> SavedModel:
     return SavedModel(**read_model(path))
 
 
-def _widened(chosen: Format, x: np.ndarray) -> Format:
-    both = chosen | choose_input_format(x)
+def _joined(chosen: Format, needed: Format) -> Format:
+    both = chosen | needed
     if both.width > MAX_WIDTH:
         raise FixtronError(
             f"the model's {chosen} inputs and these rows need {both.width} bits together, over the "

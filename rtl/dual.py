@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 
 from ..model.numbers.config import Config
 from ..model.numbers.formats import Format
-from .blocks.pipeline import delay, delay_flag, quiet
+from .blocks.pipeline import delay, delay_flag
 from .blocks.row_store import RowStore, Span
 from .blocks.score_table import ScoreTable
 from .blocks.weights import WeightBank
@@ -16,22 +16,31 @@ from .core import Core
 from .engine import Engine
 from .mac import Mac
 
+RESULTS_IN_FLIGHT = 1
+
 
 def pivot_config(config: Config) -> Config:
     """A `Mac` of this configuration, cleared and then taught one positive row p, scores x as p.x + 1."""
     inputs, one = config.input_format, Fraction(1)
     holds_one = Format(max(inputs.integer_bits, 2), inputs.fraction_bits)
     return replace(
-        config, form="primal", degree=1, rate=one, bias_rate=one, weight_format=holds_one, overflow="wrap"
+        config,
+        form="primal",
+        degree=1,
+        rate=one,
+        bias_rate=one,
+        weight_format=holds_one,
+        overflow="wrap",
+        update_margin=Fraction(0),
     )
 
 
 class DualTrainer(Engine):
     """Keeps an alpha and a score for each stored row, and takes one pass over the rows for each update.
 
-    The row that was a mistake becomes the *pivot*: the weights of the `Mac`. A pass starts at the next row
-    to check. It adds the pivot's kernel value to every score, and checks the new scores until one is a
-    mistake. To predict, the row asked about is the pivot, and a pass sums alpha * y * kernel.
+    The row that updates becomes the *pivot*: the weights of the `Mac`. A pass starts at the next row
+    to check. It adds the pivot's kernel value to every score, and checks the new scores until one
+    updates. To predict, the row asked about is the pivot, and a pass sums alpha * y * kernel.
 
     The bias, and for degree 1 the weights, are summed in a `WeightBank` as each pivot goes by.
     """
@@ -45,7 +54,7 @@ class DualTrainer(Engine):
         )
         self.store = RowStore(core)
         self.table = ScoreTable(config, self.mac.config.score_format.width)
-        super().__init__(core, core.capacity, results_in_flight=1)
+        super().__init__(core, core.capacity, RESULTS_IN_FLIGHT)
 
         self._trained = Signal(range(core.capacity + 1))  # rows that have an alpha
         self._pivot = Signal.like(self.referee.cursor)
@@ -78,9 +87,11 @@ class DualTrainer(Engine):
             host.rows.eq(store.count),
             host.too_many_rows.eq(store.too_many),
             self.bank.clear.eq(forget),
+            self.table.margin.eq(host.margin),
+            self.updated.eq(referee.update),
             self.table.rows.eq(self._trained),
             self.preparing.eq(self.bank.busy),
-            self.lacks_rows.eq(delay(m, span == 0)),
+            self.lacks_rows.eq(delay(m, span == 0, name="no_rows")),
         ]
         self._feed(m)
         self._judge(m)
@@ -90,14 +101,15 @@ class DualTrainer(Engine):
         """Rows go from the store, or from the stream, through the `Mac` to the score table."""
         mac, bank, store, table, inlet = self.mac, self.bank, self.store, self.table, self.inlet
         queried = inlet.o.valid & self._loading
-        beat = delay(m, store.o.p, name="beat")
-        valid = delay_flag(m, store.o.valid)
+        beat, valid = store.o.p, store.o.valid
+        listening = self._loading & ~self.training
         with m.If(queried):
             m.d.sync += self._query.eq(inlet.o.p)
         m.d.comb += [
-            mac.i.p.eq(Mux(self._loading & ~self.training, self._query, beat)),
+            mac.i.p.x.eq(Mux(listening, self._query.x, beat.x)),
+            mac.i.p.index.eq(Mux(listening, self._query.index, beat.index)),
             mac.i.p.positive.eq(1),
-            mac.i.valid.eq(valid | delay_flag(m, queried)),
+            mac.i.valid.eq(valid | delay_flag(m, queried, name="queried")),
             mac.learn.eq(self._loading),
         ]
 
@@ -106,35 +118,36 @@ class DualTrainer(Engine):
         with m.If(starts):
             m.d.sync += [table.pivot.eq(self._pivot.row), table.pivot_positive.eq(beat.positive)]
         m.d.comb += [bank.row.valid.eq(pivots), bank.row.p.positive.eq(beat.positive)]
-        m.d.comb += bank.apply.eq(delay_flag(m, starts, WeightBank.APPLY_CYCLE))
+        m.d.comb += bank.apply.eq(delay_flag(m, starts, WeightBank.APPLY_CYCLE, "pivot_starts"))
         if bank.lanes:
             m.d.comb += bank.row.p.eq(beat)
 
         m.d.comb += [
             table.i.valid.eq(mac.o.valid & self._passing),
             table.i.p.dot.eq(mac.o.p.score),
-            table.i.p.row.eq(delay(m, store.row, mac.latency + 2, "row")),
-            table.i.p.positive.eq(delay(m, beat.positive, mac.latency + 1, "positive")),
+            table.i.p.row.eq(delay(m, store.tag.row, mac.stages.score, "row")),
+            table.i.p.positive.eq(delay(m, beat.positive, mac.stages.score, "positive")),
             table.bias.eq(bank.bias),
             table.predicting.eq(~self.training),
-            table.query_positive.eq(self._query.positive),
+            table.query_positive.eq(self._query.label),
         ]
 
     def _judge(self, m: Module) -> None:
-        """Checks the scores of a pass until the first mistake or the end of the run."""
+        """Checks the scores of a pass until the first update or the end of the run."""
         referee, scored, result = self.referee, self.table.o, self.outlet.i
         counts = self._searching & ~referee.update & ~referee.ending
         m.d.sync += [
             self._searching.eq(counts),
             referee.checked.eq(counts & scored.valid),
-            referee.update.eq(counts & scored.valid & scored.p.mistake),
+            referee.update.eq(counts & scored.valid & scored.p.updated),
         ]
         with m.If(referee.update):
             m.d.sync += [self._found.eq(1), self._pivot.eq(referee.cursor)]
         m.d.comb += [
-            result.valid.eq(Mux(self.training, referee.update & self.host.trace, referee.checked)),
-            result.p.score.eq(delay(m, scored.p.score)),
-            result.p.mistake.eq(delay(m, scored.p.mistake)),
+            result.valid.eq(Mux(self.training, referee.update & self.tracing, referee.checked)),
+            result.p.score.eq(delay(m, scored.p.score, name="score")),
+            result.p.mistake.eq(delay(m, scored.p.mistake, name="mistake")),
+            result.p.updated.eq(self.training),
             result.p.row.eq(Mux(self.training, referee.cursor.row, 0)),
             result.p.tlast.eq(self.training | self._query.tlast),
         ]
@@ -148,10 +161,8 @@ class DualTrainer(Engine):
         m.d.comb += store.halt.eq(store.row_ends & (tally.last | self._loading | pointless))
         m.d.comb += inlet.accept.eq(self.storing)
 
-        in_flight = RowStore.LATENCY + mac.latency + 4
-        fetching: Value = store.jump | store.playing
-        drained = quiet(m, fetching, in_flight + table.latency) & ~store.jump
-        learnt = quiet(m, fetching | inlet.o.valid, in_flight + self.core.beats) & ~store.jump
+        # A row's echo outlasts its score by all its beats, and must end before the `Mac` is cleared.
+        drained = ~store.jump & store.idle & ~mac.i.valid & mac.idle & table.idle & self.bank.idle
         over = referee.converged | referee.limit | self.stopping
         m.d.sync += store.jump.eq(0)
 
@@ -165,7 +176,7 @@ class DualTrainer(Engine):
             ]
             m.next = "pass"
 
-        with m.FSM(name="trainer"):
+        with m.FSM(name="trainer") as trainer:
             with m.State("idle"), m.If(self.begin):
                 m.d.sync += table.fresh.eq(self.training)
                 m.next = "launch"
@@ -201,7 +212,12 @@ class DualTrainer(Engine):
                 with m.Elif(self.stopping & ~self.i.ready):
                     m.d.sync += self._loading.eq(0)
                     m.next = "choose"
-            with m.State("learn"), m.If(learnt):
+            with m.State("learn"), m.If(drained):
                 m.d.sync += table.adding.eq(self.training)
                 m.d.comb += table.restart.eq(1)
                 start_pass(self.training & ~over)
+
+        waits = self.outlet.crowded & trainer.ongoing("choose")
+        m.d.comb += self.stalled.eq(
+            ~self.training & ~trainer.ongoing("idle") & ~self.stopping & ~self.i.ready & ~waits
+        )

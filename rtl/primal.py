@@ -1,94 +1,116 @@
-"""The primal trainer."""
+"""The core that keeps weights: the primal trainer, and the same design with less in it."""
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
-from amaranth.utils import ceil_log2
 
-from .blocks.pipeline import delay, delay_flag, quiet
+from .blocks.computed_band import ComputedBand
+from .blocks.pipeline import delay, delay_flag
 from .blocks.referee import CYCLIC
 from .blocks.row_store import RowStore
+from .blocks.stored_band import StoredBand
+from .blocks.winner import Winner
 from .core import Core
 from .engine import Engine
 from .lookahead import LookAhead
 from .mac import Mac
+from .schedule import Schedule
 
 
 class PrimalTrainer(Engine):
     """Trains on stored rows, learns from a stream, or predicts: a beat a clock, exactly as the model would.
 
     Rows are fetched without waiting for the verdicts before them. When a verdict spoils the rows behind it,
-    `wasted_rows` of them are thrown away and fetched again. That replay is the only way to stall, so it also
-    serves a full output queue, and streamed rows pass through the row memory so that they can be replayed.
-    With look-ahead most mistakes spoil nothing.
+    `schedule.wasted_rows` of them are thrown away and fetched again. That replay is the only way to stall, so
+    it also serves a full output queue, and streamed rows pass through a queue so that they can be replayed.
+    With look-ahead most updates spoil nothing.
 
         fetch --> Mac --> verdict --> referee
           ^        ^         |           |
           |        +- look-ahead         |
           +------------ replay ----------+
+
+    Of a `unit` core it builds no row memory, and of a `predict` core no update logic either.
     """
 
     def __init__(self, core: Core) -> None:
-        self.mac = mac = Mac(core.config, core.lanes)
-        # From a row's last beat to its verdict, the jump, the cursor and the fetch.
-        round_trip = mac.latency + 2 + RowStore.LATENCY
-        self.wasted_rows = -(-(round_trip - 1) // core.beats)
-        self.store = RowStore(core, queue_rows=1 << ceil_log2(self.wasted_rows + 8))
-        super().__init__(core, self.store.rows, results_in_flight=3)
+        self.schedule = schedule = Schedule(core)
+        self.mac = Mac(core.config, core.lanes, core.learns)
+        self.store = RowStore(core, schedule.queue_rows, in_step=bool(schedule.band))
+        self._computed_band = schedule.band and ComputedBand(schedule.band)
+        super().__init__(core, self.store.rows, schedule.results_in_flight)
 
     def work(self, m: Module) -> None:
         m.submodules.mac, m.submodules.store = mac, store = self.mac, self.store
-        host, referee, bank = self.host, self.referee, self.mac.bank
+        host, referee, bank, stages = self.host, self.referee, self.mac.bank, self.schedule.mac
         wiring.connect(m, self.inlet.o, store.i)
-        wiring.connect(m, store.o, mac.i)
         wiring.connect(m, wiring.flipped(host.weights), bank.host)
+        if self._computed_band:
+            m.submodules.band = self._computed_band
+            wiring.connect(m, store.o, self._computed_band.i)
+        wiring.connect(m, (self._computed_band or store).o, mac.i)
 
+        to_partial = self.schedule.lead + stages.partial
         span = delay(m, Mux(self.training, store.count, store.queue_rows), name="span")
-        landed = delay_flag(m, store.landed, mac.latency - 1, "landed")
-        covered = self._look_ahead(m, span, landed) if self.core.lookahead else 0
+        landed = delay_flag(m, store.landed, to_partial, "landed")
+        stray = delay(m, store.tag.stray.any(), to_partial, "stray")
+        last_turn = delay(m, mac.i.p.plane == self.core.config.planes - 1, stages.partial, "last_turn")
+        looks_ahead = self.core.lookahead and stages.stale_rows
+        covered = self._look_ahead(m, span, landed) if looks_ahead else Const(not stages.stale_rows)
 
         # A row counts if a jump landed on it, or if the row before it counted and spoiled nothing.
         live = Signal()
         checked = Signal()
         replay_due = Signal()
         pause = delay(m, self.outlet.crowded | self.stopping & self.training, name="pause")
-        spoils = mac.update & ~Value.cast(covered) | checked & pause
+        spoils = self._in_any_turn(m, mac.update & ~covered, checked, "spoilt") | checked & pause
         counts = landed | live & ~spoils & ~referee.ending
-        m.d.sync += [live.eq(counts), checked.eq(counts & mac.partial.valid)]
+        m.d.sync += [live.eq(counts), checked.eq(counts & mac.partial.valid & last_turn)]
         m.d.sync += replay_due.eq(spoils & ~referee.ending | replay_due & pause & host.busy)
 
         m.d.comb += [
-            mac.learn.eq(counts & self.learning),
+            mac.learn.eq(counts & self.learning & ~stray),
+            mac.margin.eq(host.margin),
             store.span.eq(span),
-            store.jump.eq(replay_due & ~pause | delay_flag(m, self.begin)),
+            store.jump.eq(replay_due & ~pause | delay_flag(m, self.begin, name="launching")),
             store.target.eq(referee.cursor),
             store.oldest.eq(referee.cursor.row),
+            store.empty.eq(delay_flag(m, host.clear_rows, name="emptying")),
             referee.span.eq(span),
             referee.checked.eq(checked),
-            referee.update.eq(mac.update),
-            referee.overflowed.eq(bank.overflowed),
+            referee.update.eq(self._in_any_turn(m, mac.update, checked, "updated")),
             bank.clear.eq(host.clear_weights),
-            host.rows.eq(Mux(store.queueing, 0, store.count)),
+            host.rows.eq(store.count),
             host.too_many_rows.eq(store.too_many),
+            self.updated.eq(mac.update),
+            self.overflowed.eq(bank.overflowed),
             self.preparing.eq(bank.busy),
-            self.lacks_rows.eq(self.training & delay(m, store.count == 0)),
+            self.lacks_rows.eq(self.training & delay(m, store.count == 0, name="no_rows")),
         ]
-        self._sequence(m, replay_due)
+        self._sequence(m, replay_due, pause, landed)
         self._report(m, checked)
         if self.core.config.pocket:
             self._keep_pocket(m, checked)
 
-    def _sequence(self, m: Module, replay_due: Value) -> None:
-        store, referee, bank = self.store, self.referee, self.mac.bank
-        queue_is_spent = delay(m, ~self.i.ready & (store.count == referee.cursor.row), name="queue_is_spent")
-        stopped = delay_flag(m, self.stopping, 3) & Mux(self.training, replay_due, queue_is_spent)
-        working = delay(m, store.playing | ~self.mac.idle, name="working")
-        drained = quiet(m, ~store.halt | working, RowStore.LATENCY + bank.overflow_latency)
+    def _in_any_turn(self, m: Module, flag: Value, checked: Value, name: str) -> Value:
+        """At the verdict of a row's last turn, whether `flag` was set at any of its verdicts."""
+        if self.core.config.planes == 1:
+            return flag
+        earlier = Signal(name=f"{name}_earlier")
+        m.d.sync += earlier.eq((earlier | flag) & ~checked)
+        return (earlier | flag) & checked
+
+    def _sequence(self, m: Module, replay_due: Value, pause: Value, landed: Value) -> None:
+        store, bank, referee = self.store, self.mac.bank, self.referee
+        queue_is_spent = delay(m, ~self.i.ready & (store.newest == store.oldest), name="queue_is_spent")
+        stopped = delay_flag(m, self.stopping, 3, "stopped") & Mux(self.training, replay_due, queue_is_spent)
+        empty = store.idle & self.mac.idle & (self._computed_band.idle if self._computed_band else 1)
+        drained = delay_flag(m, delay_flag(m, store.halt, name="halted") & empty, name="drained")
         streams = Signal()
         m.d.comb += self.inlet.accept.eq(self.storing | streams & store.has_room)
-        m.d.sync += store.empty.eq(self.host.clear_rows)
+        self._count_stalls(m, streams, pause, landed)
         with m.FSM(name="trainer"):
             with m.State("idle"), m.If(self.begin):
-                m.d.sync += [store.queueing.eq(~self.training), store.empty.eq(~self.training)]
+                m.d.sync += store.queueing.eq(~self.training)
                 m.next = "launch"
             with m.State("launch"):
                 m.next = "run"
@@ -98,42 +120,71 @@ class PrimalTrainer(Engine):
                     m.d.sync += [store.halt.eq(1), replay_due.eq(0)]
                     m.next = "drain"
             with m.State("drain"), m.If(drained):
-                m.d.sync += [store.halt.eq(0), store.empty.eq(store.queueing)]
                 m.d.comb += bank.restore.eq(self.training & self.core.config.pocket)
                 m.next = "finish"
             with m.State("finish"), m.If(~bank.busy):
-                m.d.sync += store.queueing.eq(0)
+                m.d.sync += [store.halt.eq(0), store.queueing.eq(0)]
                 m.d.comb += self.finished.eq(1)
                 m.next = "idle"
 
+    def _count_stalls(self, m: Module, streams: Value, pause: Value, landed: Value) -> None:
+        """A wait for the receiver is not the core's own, and nor is the backlog that it leaves."""
+        excused = Signal()
+        resumed = Signal()
+        backlog_is_gone = resumed & self.i.ready & self.store.has_room
+        m.d.sync += resumed.eq((resumed | landed) & ~pause)
+        m.d.sync += excused.eq(pause | excused & streams & ~backlog_is_gone)
+        m.d.comb += self.stalled.eq(delay_flag(m, streams, name="streamed") & ~self.i.ready & ~excused)
+
     def _look_ahead(self, m: Module, span: Value, landed: Value) -> Value:
-        mac, store = self.mac, self.store
-        m.submodules.lookahead = ahead = LookAhead(mac, store.rows, self.wasted_rows)
-        wiring.connect(m, mac.partial, ahead.partial)
-        wiring.connect(m, mac.verdict, ahead.verdict)
+        mac = self.mac
+        m.submodules.lookahead = ahead = LookAhead(self.schedule.mac)
+        wiring.connect(m, (self._computed_band or self._stored_band(m, span, landed)).band, ahead.band)
+        in_order = self.training & (self.order == CYCLIC) | ~self.training & self.core.line_rate
+        m.d.comb += [theirs.eq(ours) for theirs, ours in zip(ahead.operands, mac.operands, strict=True)]
         m.d.comb += [
-            ahead.operands.eq(mac.operands),
+            ahead.first.eq(mac.first),
+            ahead.turn_ends.eq(mac.i.p.index == mac.beats - 1),
             ahead.update.eq(mac.update),
+            ahead.enable.eq(delay(m, in_order, name="in_order")),
             mac.correction.eq(ahead.correction),
-            ahead.begin.eq(self.begin),
-            ahead.span.eq(span),
-            ahead.enable.eq(delay(m, self.training & (self.host.order == CYCLIC))),
-            ahead.row.eq(store.row),
-            ahead.verdict_row.eq(self.referee.cursor.row),
-            ahead.replays.eq(store.jump),
-            ahead.landed.eq(landed),
         ]
         return ahead.covered
 
-    def _report(self, m: Module, checked: Value) -> None:
-        """Every row of a stream gives a result. A stored run gives its mistakes, if it is traced."""
-        mac, result = self.mac, self.outlet.i
-        m.d.sync += result.valid.eq(Mux(self.training, mac.update & self.host.trace, checked))
+    def _stored_band(self, m: Module, span: Value, landed: Value) -> StoredBand:
+        m.submodules.band = band = StoredBand(self.schedule)
+        wiring.connect(m, self.mac.partial, band.partial)
+        wiring.connect(m, self.mac.verdict, band.verdict)
         m.d.comb += [
-            result.p.score.eq(mac.o.p.score),
-            result.p.mistake.eq(mac.o.p.mistake),
-            result.p.row.eq(delay(m, Mux(self.training, self.referee.cursor.row, 0))),
-            result.p.tlast.eq(delay(m, self.store.o.p.tlast, mac.latency + 1) | self.training),
+            band.update.eq(self.mac.update),
+            band.begin.eq(delay_flag(m, self.begin & self.training, name="forgetting")),
+            band.span.eq(span),
+            band.row.eq(self.store.tag.row),
+            band.verdict_row.eq(self.referee.cursor.row),
+            band.replays.eq(self.store.jump),
+            band.landed.eq(landed),
+        ]
+        return band
+
+    def _report(self, m: Module, checked: Value) -> None:
+        """Every row of a stream gives a result. A stored run gives its updates, if it is traced."""
+        mac, result, stages = self.mac, self.outlet.i, self.schedule.mac
+        answer, cycles = mac.o.p, stages.score - stages.verdict
+        if self.core.config.planes > 1:
+            m.submodules.winner = winner = Winner(self.core.config)
+            wiring.connect(m, mac.o, winner.i)
+            m.d.comb += winner.plane.eq(delay(m, mac.i.p.plane, stages.score, "plane"))
+            m.d.comb += [winner.each.eq(self.training), result.p.plane.eq(winner.best_plane)]
+            answer, cycles = winner.best, cycles + 1
+        reports = Mux(self.training, mac.update & self.tracing, checked)
+        tlast = delay(m, self.store.tag.tlast, self.schedule.lead + stages.verdict + cycles, "tlast")
+        m.d.comb += [
+            result.valid.eq(delay_flag(m, reports, cycles, "reports")),
+            result.p.score.eq(answer.score),
+            result.p.mistake.eq(answer.mistake),
+            result.p.updated.eq(answer.updated),
+            result.p.row.eq(delay(m, Mux(self.training, self.referee.cursor.row, 0), cycles, "row")),
+            result.p.tlast.eq(tlast | self.training),
         ]
 
     def _keep_pocket(self, m: Module, checked: Value) -> None:

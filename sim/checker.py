@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .records import COUNT_SHIFT, READ_TAG, TIMING_TAG, from_words, result_fields
+from ..rtl.bus.codec import Codec, from_words
+from .records import COUNT_SHIFT, MEASURE_TAG, READ_TAG, result_fields
 from .stimulus.commands import Expectation, Stimulus
 
 
@@ -30,13 +31,13 @@ class Difference:
 
 
 class Observer:
-    """Hands out a simulator's records in order. It keeps the reads and timings, and the results if asked."""
+    """Hands out a simulator's records in order. It keeps the reads and measures, and the results if asked."""
 
     def __init__(self, chunks: Iterator[np.ndarray], words: int, keep_results: bool = False) -> None:
         self._chunks, self._keep_results = chunks, keep_results
         self._waiting = np.empty((0, words), np.uint32)
         self.reads: list[int] = []
-        self.cycles: list[int] = []
+        self.measures: list[int] = []
         self.results = [self._waiting]
         self.fault: str | None = None
 
@@ -51,11 +52,6 @@ class Observer:
         self._waiting = records[count:]
         return records[:count]
 
-    def drain(self, most: int) -> None:
-        """Let the simulation run on for at most `most` records, to learn the hardware's own final state."""
-        while most > 0 and (chunk := self._next_chunk()) is not None:
-            most -= len(chunk)
-
     def _next_chunk(self) -> np.ndarray | None:
         try:
             chunk = next(self._chunks, None)
@@ -63,16 +59,16 @@ class Observer:
             self.fault, chunk = str(fault), None
         if chunk is None:
             return None
-        tags = chunk[:, 0] & (READ_TAG | TIMING_TAG)
+        tags = chunk[:, 0] & (READ_TAG | MEASURE_TAG)
         if self._keep_results:
             self.results.append(chunk[tags == 0])
         if not tags.any():
             return chunk
         self.reads += chunk[tags == READ_TAG, 1].tolist()
-        self.cycles += [
-            head >> COUNT_SHIFT << 32 | low for head, low in chunk[tags == TIMING_TAG, :2].tolist()
+        self.measures += [
+            head >> COUNT_SHIFT << 32 | low for head, low in chunk[tags == MEASURE_TAG, :2].tolist()
         ]
-        return chunk[tags != TIMING_TAG]
+        return chunk[tags != MEASURE_TAG]
 
 
 def first_difference(stimulus: Stimulus, observer: Observer) -> Difference | None:
@@ -85,7 +81,9 @@ def first_difference(stimulus: Stimulus, observer: Observer) -> Difference | Non
             done += len(expected)
     surplus = observer.take(1)
     if len(surplus) or observer.fault:
-        return Difference("the end", "output", "nothing", observer.fault or _summary(surplus[0]))
+        return Difference(
+            "the end", "output", "nothing", observer.fault or _summary(stimulus.codec, surplus[0])
+        )
     return None
 
 
@@ -102,17 +100,17 @@ def _describe(
     number = expectation.first + (done + at) // expectation.stride
     where = expectation.name.format(number)
     is_read = bool(expected[at, 0] & READ_TAG)
-    fields = {} if is_read else result_fields(expected[at])
+    fields = {} if is_read else result_fields(stimulus.codec, expected[at])
     update, row = (number, fields["row"]) if expectation.name.startswith("update {") else (None, None)
 
     if at == len(got) or bool(got[at, 0] & READ_TAG) != is_read:
-        instead = _summary(got[at]) if at < len(got) else fault or "the end of the simulation"
-        return Difference(where, "output", _summary(expected[at]), instead, update, row)
+        instead = _summary(stimulus.codec, got[at]) if at < len(got) else fault or "the end of the simulation"
+        return Difference(where, "output", _summary(stimulus.codec, expected[at]), instead, update, row)
     if is_read:
         item = slice(at - at % expectation.stride, at - at % expectation.stride + expectation.stride)
         fields, got_fields = (_read_fields(stimulus, where, records[item]) for records in (expected, got))
     else:
-        got_fields = result_fields(got[at])
+        got_fields = result_fields(stimulus.codec, got[at])
     field = next((name for name in fields if fields[name] != got_fields[name]), next(iter(fields)))
     return Difference(where, field, fields[field], got_fields[field], update, row)
 
@@ -124,8 +122,8 @@ def _read_fields(stimulus: Stimulus, name: str, records: np.ndarray) -> dict[str
     return fields | {"code": value, "refused accesses": int(records[:, 0].max()) >> COUNT_SHIFT}
 
 
-def _summary(record: np.ndarray) -> str:
+def _summary(codec: Codec, record: np.ndarray) -> str:
     if record[0] & READ_TAG:
         return "a register read"
-    fields = result_fields(record)
+    fields = result_fields(codec, record)
     return f"a result for row {fields['row']} with score code {fields['score']}"

@@ -1,4 +1,4 @@
-"""Train in simulated hardware, and check it update for update against the golden model."""
+"""Run a core in a simulator, and check it result for result against the golden model."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -6,31 +6,39 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..model.data.dataset import Dataset
+from ..model.errors import FixtronError
 from ..model.files import staged
 from ..model.learning.problem import Problem
-from ..model.learning.result import Result
-from ..model.learning.runs import start
-from ..model.learning.training import Progress, as_problem
-from ..rtl.core import Core, plan
+from ..model.learning.result import Result, Updates
+from ..model.learning.training import Progress
+from ..model.saved import SavedModel
+from ..rtl.core import MODE_NAMES, ONLINE, PREDICT, TRAIN, Core
 from .checker import Difference, Observer, first_difference
+from .jobs import Job, plan_job
 from .simulators.runners import quickest, require_simulator, run
-from .stimulus.commands import Op, Stimulus
-from .stimulus.training import add_training, hardware_result
-
-LONG_RUN_CYCLES = 1_000_000  # past this a compiled simulator wins, so there is no need to count on
-REPLAY_CYCLES, ACCESS_CYCLES = 12, 12
+from .stimulus.commands import Stimulus
+from .stimulus.training import COUNTERS
 
 
 @dataclass(frozen=True)
 class Simulation:
-    """`result` and `cycles`, from start to done, were read from the hardware. A hang leaves them None."""
+    """All that follows `simulator` was read from the hardware. After a `difference` it is None.
+
+    `cycles` run from start to done, or in a stream from the first beat offered to the last result. `stalls`
+    are those in which the core held a stream up. `predictions` are the labels that it gave in that mode.
+    """
 
     core: Core
     simulator: str
     result: Result | None
     cycles: int | None
     difference: Difference | None
+    mode: str = "train"
+    stalls: int | None = None
+    predictions: list[str] | None = None
 
     @property
     def match(self) -> bool:
@@ -40,33 +48,83 @@ class Simulation:
 def simulate(
     data: Dataset | Problem,
     *,
+    mode: str | None = None,
+    model: SavedModel | None = None,
     simulator: str | None = None,
-    lanes: int | None = None,
-    lookahead: bool | None = None,
     vcd: str | Path | None = None,
     trace: bool = False,
     progress: Progress | None = None,
     verilog: str | None = None,
     **options: Any,
 ) -> Simulation:
-    """Load the rows through the core's ports, train, and compare every update and the final state.
+    """Send the rows through the core's ports, and compare every result and the final state.
 
+    `mode` is `train`, `online` or `predict`, and the core starts with the weights of `model`.
     `simulator` is `amaranth`, `cxxrtl`, `verilator` or `icarus`; by default, the quickest one present.
-    `verilog` stands in for the exported core, as a netlist would. `options` are those of `train`.
+    `verilog` stands in for the exported core, as a netlist would.
+    `options` are those of `train`, and `kind`, `lanes`, `lookahead` and `line_rate` for the core.
     """
-    problem = as_problem(data, options)
-    core = plan(problem.config, lanes=lanes, lookahead=lookahead)
-    simulator = simulator or quickest(core, rough_cycles(core, problem), vcd is not None, verilog)
-    stimulus = Stimulus(core)
-    stimulus.add(Op.RESET)
-    stimulus.send(problem.codes, problem.y)
-    add_training(stimulus, problem, progress=progress)
+    job = plan_job(data, mode, model, options)
+    return simulate_job(job, simulator=simulator, vcd=vcd, trace=trace, progress=progress, verilog=verilog)
 
-    with observe(stimulus, simulator, vcd=vcd, verilog=verilog, keep_results=trace) as observer:
-        difference = first_difference(stimulus, observer)
-        observer.drain(problem.limit + sum(count for _, count in stimulus.reads))
-    result = hardware_result(stimulus, observer, problem, trace)
-    return Simulation(core, simulator, result, next(iter(observer.cycles), None), difference)
+
+def simulate_job(
+    job: Job,
+    *,
+    simulator: str | None = None,
+    vcd: str | Path | None = None,
+    trace: bool = False,
+    progress: Progress | None = None,
+    verilog: str | None = None,
+) -> Simulation:
+    core, mode = job.core, MODE_NAMES[job.mode]
+    if trace and job.mode != TRAIN and (job.mode == PREDICT or core.config.planes > 1):
+        raise FixtronError("these results do not tell each update, so there is no trace: leave out --trace")
+    simulator = simulator or quickest(core, job.rough_cycles(), vcd is not None, verilog)
+    stimulus = job.stimulus(progress)
+    with observe(
+        stimulus, simulator, vcd=vcd, verilog=verilog, keep_results=trace or job.mode == PREDICT
+    ) as seen:
+        difference = first_difference(stimulus, seen)
+    if difference:
+        return Simulation(core, simulator, None, None, difference, mode)
+
+    result = _hardware_result(job, stimulus, seen, trace)
+    if job.mode == TRAIN:
+        return Simulation(core, simulator, result, seen.measures[0], None)
+    _, cycles, _, stalls_low, stalls_high = seen.measures
+    predictions = None
+    if job.mode == PREDICT:
+        numbers = np.empty(len(job.problem.y), np.intp)
+        numbers[job.problem.data_rows(np.arange(len(numbers)))] = stimulus.codec.predictions(
+            np.concatenate(seen.results)
+        )
+        predictions = np.array(job.problem.data.classes, object)[numbers].tolist()
+    return Simulation(
+        core, simulator, result, cycles, None, mode, stalls_high << 32 | stalls_low, predictions
+    )
+
+
+def _hardware_result(job: Job, stimulus: Stimulus, seen: Observer, trace: bool) -> Result:
+    status = stimulus.map["status"].unpack(stimulus.answers("status", seen.reads)[0])
+    checks, updates, overflows = (stimulus.answers(name, seen.reads, 2)[0] for name in COUNTERS)
+    values = {
+        name: tuple(stimulus.answers(f"{name}[{{}}]", seen.reads, window.words))
+        for name, window in stimulus.map.windows.items()
+    }
+    stop = "converged" if status["converged"] else "limit" if status["limit"] else "stopped"
+    if job.mode == ONLINE:  # a stream has no end of its own, and counts as one epoch
+        stop = "limit" if updates else "converged"
+    traced = None
+    if trace:
+        results = stimulus.codec.unpack_results(np.concatenate(seen.results))
+        updated = np.flatnonzero(results.updated)
+        rows = results.rows if job.mode == TRAIN else updated
+        traced = Updates(np.empty(0, np.int64), rows, results.scores[updated], results.classes[updated])
+    counts = checks, updates, overflows
+    return Result.of_values(
+        job.problem, stop, *counts, values["weights"], raw_alpha=values.get("alphas", ()), trace=traced
+    )
 
 
 def check(stimulus: Stimulus, simulator: str, verilog: str | None = None) -> Difference | None:
@@ -90,7 +148,7 @@ def observe(
         _staged_file(vcd) as waves,
         closing(run(simulator, core, stimulus.commands(), waves, verilog)) as chunks,
     ):
-        yield Observer(chunks, core.result_words, keep_results)
+        yield Observer(chunks, stimulus.codec.result_words, keep_results)
 
 
 @contextmanager
@@ -100,16 +158,3 @@ def _staged_file(path: str | Path | None) -> Iterator[Path | None]:
     else:
         with staged(Path(path).absolute().parent) as scratch:
             yield scratch / Path(path).name
-
-
-def rough_cycles(core: Core, problem: Problem, enough: int = LONG_RUN_CYCLES) -> int:
-    """About how long the simulation is, from the model's own run, counted until it passes `enough`."""
-    rows, is_dual = len(problem.y), core.kind == "dual"
-    cycles = rows * core.beats + ACCESS_CYCLES * (core.weight_count + rows * is_dual)
-    per_update = rows * core.beats + 3 * REPLAY_CYCLES if is_dual else REPLAY_CYCLES
-    model = start(problem, logs=True)
-    for updates in model:
-        cycles += per_update * len(updates.rows)
-        if cycles + model.checks * core.beats > enough:
-            break
-    return cycles + model.checks * core.beats

@@ -7,6 +7,7 @@ import jinja2
 from amaranth.lib.wiring import In
 
 from ..rtl.bus.axi import port_list
+from ..rtl.bus.codec import Codec
 from ..rtl.bus.register_map import RegisterMap
 from ..rtl.core import Core
 from . import records
@@ -39,7 +40,7 @@ def render(template: str, core: Core, **values: Any) -> str:
         port_list=ports,
         inputs=[name for name, port in ports.items() if port.flow == In],
         address_bits=RegisterMap(core).address_bits,
-        beat_words=core.beat_words,
+        codec=Codec(core),
         ops=list(Op),
         records=records,
         **values,

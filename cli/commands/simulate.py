@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,6 +13,7 @@ from ..options import (
     CAPACITY,
     DATA,
     HARDWARE,
+    RUNNING,
     SAVING,
     SIMULATOR,
     TRAINING,
@@ -21,15 +21,19 @@ from ..options import (
     trace_flag,
 )
 from ..output import print_facts, print_json, print_table, progress_bar
-from ..runs import read_problem, report
-from ..summary import describe_core, problem_facts, update_rows
+from ..runs import read_job, report, report_predictions
+from ..summary import core_keys, describe_core, problem_facts, update_headings, update_rows
+
+if TYPE_CHECKING:
+    from ...sim import Simulation
 
 
-@SAVING
+@SAVING.without("resume")
 @DATA
 @TRAINING
 @CAPACITY
 @HARDWARE
+@RUNNING
 @SIMULATOR
 @click.command()
 @click.argument("data")
@@ -37,43 +41,57 @@ from ..summary import describe_core, problem_facts, update_rows
 @trace_flag
 @json_flag
 def simulate(data: str, vcd: str | None, trace: bool, **values: Any) -> int:
-    """Train on DATA in simulated hardware, and check every update against the golden model."""
-    from ... import sim
+    """Send DATA through simulated hardware, and check every result against the golden model."""
+    from ...rtl.core import PREDICT
+    from ...sim.simulation import simulate_job
 
     if vcd is not None:
         require_writable(vcd, sparing=(data, values["test"], values["resume"], values["save"]))
-    problem = read_problem(data, values)
+    job = read_job(data, values)
+    for name in ("save", "test"):
+        if job.mode == PREDICT and values[name] is not None:
+            raise model.FixtronError(f"predicting learns nothing: leave out --{name}")
     with progress_bar("simulating") as progress:
-        settings = HARDWARE.given(values) | SIMULATOR.given(values)
-        run = sim.simulate(problem, vcd=vcd, trace=trace, progress=progress, **settings)
+        run = simulate_job(job, vcd=vcd, trace=trace, progress=progress, **SIMULATOR.given(values))
 
-    extra: dict[str, Any]
-    if values["as_json"]:
-        extra = {"match": run.match, "cycles": run.cycles, "simulator": run.simulator}
-        extra |= {"lanes": run.core.lanes, "lookahead": run.core.lookahead}
-        extra |= {"difference": asdict(run.difference)} if run.difference else {}
-    else:
-        extra = {"core": describe_core(run.core), "simulator": run.simulator}
-        if run.result and run.result.checks and run.cycles:
-            extra["cycles"] = f"{run.cycles:,} ({run.cycles / run.result.checks:.3f} a check)"
-        extra["match"] = "yes: every update, the final state and the counters" if run.match else "NO"
-
-    if run.result and trace and not values["as_json"]:
-        _print_updates(model.train(problem, trace=True), run.result)
-    if run.result:
-        report(run.result, values if run.match else values | {"save": None}, extra)
-    elif values["as_json"]:
-        print_json(extra)
-    else:
-        print_facts(problem_facts(problem) | extra)
-    if run.difference:
+    extra = _keys(run) if values["as_json"] else _facts(run)
+    if run.result is None:
+        print_json(extra) if values["as_json"] else print_facts(problem_facts(job.problem) | extra)
         click.echo(f"fixtron: hardware and model differ at {run.difference}", err=True)
-    return 0 if run.match else 1
+        return 1
+    if trace and not values["as_json"]:
+        _print_updates(model.train(job.problem, trace=True), run.result)
+    if run.predictions is None:
+        report(run.result, values, extra, is_stream=run.mode != "train")
+    else:
+        report_predictions(run.predictions, job.problem, values["as_json"], extra)
+    return 0
+
+
+def _keys(run: Simulation) -> dict[str, Any]:
+    keys = {"match": run.match, "cycles": run.cycles, "simulator": run.simulator, "mode": run.mode}
+    keys |= {} if run.stalls is None else {"stalls": run.stalls}
+    return keys | core_keys(run.core) | ({"difference": asdict(run.difference)} if run.difference else {})
+
+
+def _facts(run: Simulation) -> dict[str, Any]:
+    facts = {"core": describe_core(run.core), "simulator": run.simulator}
+    unit, compared = ("check", "update") if run.mode == "train" else ("row", "result")
+    if run.result and run.cycles:
+        facts["cycles"] = f"{run.cycles:,} ({run.cycles / run.result.checks:.3f} a {unit})"
+    if run.stalls is not None:
+        facts["cycles"] += f", {run.stalls:,} with the stream held up"
+    return facts | {
+        "match": f"yes: every {compared}, the final state and the counters" if run.match else "NO"
+    }
 
 
 def _print_updates(expected: model.Result, got: model.Result) -> None:
-    pairs = zip_longest(update_rows(expected), update_rows(got), fillvalue=("", ""))
+    pairs = zip(update_rows(expected), update_rows(got), strict=True)
     rows = [
         (n, *ours, *theirs, "yes" if ours == theirs else "NO") for n, (ours, theirs) in enumerate(pairs, 1)
     ]
-    print_table(["update", "model row", "model score", "hardware row", "hardware score", "same"], rows)
+    headings = [
+        f"{side} {name}" for side in ("model", "hardware") for name in update_headings(got.problem.config)
+    ]
+    print_table(["update", *headings, "same"], rows)

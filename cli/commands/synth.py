@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...rtl.flow.parts import PARTS
-from ..options import CAPACITY, DATA, HARDWARE, TRAINING, Options, choice, json_flag, option
+from ..options import CAPACITY, DATA, HARDWARE, RUNNING, TRAINING, Options, choice, json_flag, option
 from ..output import print_facts, print_json, progress_bar
-from ..runs import read_problem
-from ..summary import describe_core, problem_facts
+from ..runs import read_job
+from ..summary import core_keys, describe_core, problem_facts
 
 if TYPE_CHECKING:
     from ...sim import Synthesis
@@ -29,41 +29,43 @@ NOUNS = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSPs", "brams": "block RA
 @TRAINING
 @CAPACITY
 @HARDWARE
+@RUNNING
 @FLOW
 @click.command()
 @click.argument("data")
 @json_flag
 def synth(data: str, as_json: bool, **values: Any) -> int:
     """Synthesise, place and route the core for DATA with Yosys and nextpnr, and check the netlist."""
-    from ... import sim
+    from ...sim.export.synthesis import synthesise_job
 
-    problem = read_problem(data, values)
-    settings = HARDWARE.given(values) | FLOW.given(values)
+    job, settings = read_job(data, values), FLOW.given(values)
     with progress_bar("Yosys, netlist check, nextpnr, cycle count") as progress:
-        found = sim.synthesise(problem, progress=progress, **settings)
+        found = synthesise_job(job, progress=progress, **settings)
     packed = found.part.family == "ecp5" and settings.get("pack", True)
     if as_json:
         print_json(_summary(found) | {"packed": packed})
     else:
-        print_facts(problem_facts(problem) | _facts(found, packed))
+        print_facts(problem_facts(job.problem) | _facts(found, packed))
     if found.difference:
         click.echo(f"fixtron: the synthesised core and the model differ at {found.difference}", err=True)
     return 1 if found.difference else 0
 
 
 def _summary(found: "Synthesis") -> dict[str, Any]:
-    return found.counts | {
-        "part": found.part.title,
-        "lanes": found.core.lanes,
-        "lookahead": found.core.lookahead,
-        "fmax_mhz": found.timing and found.timing.fmax_mhz,
-        "critical_path": found.timing and str(found.timing),
-        "checks": found.checks,
-        "cycles": found.cycles,
-        "checks_per_second": found.checks_per_second,
-        "netlist_match": found.difference is None if found.netlist_checked else None,
-        "difference": found.difference and asdict(found.difference),
-    }
+    return (
+        found.counts
+        | core_keys(found.core)
+        | {
+            "part": found.part.title,
+            "fmax_mhz": found.timing and found.timing.fmax_mhz,
+            "critical_path": found.timing and str(found.timing),
+            "checks": found.checks,
+            "cycles": found.cycles,
+            "checks_per_second": found.checks_per_second,
+            "netlist_match": found.difference is None if found.netlist_checked else None,
+            "difference": found.difference and asdict(found.difference),
+        }
+    )
 
 
 def _facts(found: "Synthesis", packed: bool) -> dict[str, Any]:

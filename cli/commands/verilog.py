@@ -9,16 +9,9 @@ import click
 from ... import model
 from ..options import CAPACITY, DATA, HARDWARE, TRAINING, Options, json_flag, option, typed
 from ..output import print_facts, print_json
-from ..summary import describe_core, format_facts, problem_facts
+from ..summary import core_keys, describe_core, format_facts, problem_facts
 
-IDENTITY = Options(
-    click.Option(
-        ["--core", "kind"],
-        help="A trainer, or the update unit with no row memory. [default: as --form]",
-        type=click.Choice(("primal", "dual", "unit"), case_sensitive=False),
-    ),
-    option("--name", "The name of the module and its files. [default: fixtron]"),
-)
+IDENTITY = Options(option("--name", "The name of the module and its files. [default: fixtron]"))
 WITHOUT_DATA = ("features", "rows", "seed")
 
 
@@ -52,8 +45,9 @@ def verilog(data: str | None, out: str, model_file: str | None, as_json: bool, *
 
     core, config = bundle.core, bundle.core.config
     if as_json:
-        summary = {"name": core.name, "core": core.kind, "features": config.features}
-        summary |= {"capacity": core.capacity, "lanes": core.lanes, "lookahead": core.lookahead}
+        summary = {"name": core.name, "features": config.features, "capacity": core.capacity} | core_keys(
+            core
+        )
         summary |= {"input_format": str(config.input_format), "weight_format": str(config.weight_format)}
         print_json(summary | {"files": list(map(str, bundle.files))})
         return

@@ -36,6 +36,7 @@ class Dataset:
     columns: Columns | None = None
     notes: tuple[str, ...] = ()
     place: Callable[[int], str] | None = None
+    is_labelled: bool = True  # else `y` only holds the labels' place
 
     def __post_init__(self) -> None:
         x, y = np.asarray(self.x), np.asarray(self.y)

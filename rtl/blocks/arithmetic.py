@@ -35,10 +35,13 @@ def fit(total: Value, weights: Format, overflow: str) -> tuple[Value, Value]:
     return Mux(outside, Mux(total[-1], weights.min_code, weights.max_code), wrapped), outside
 
 
-def tilt(score: Value, positive: Value) -> Value:
-    """One code less for a positive row, so that a sign bit alone tells `y * score <= 0`."""
-    return score - positive
+def tilt(positive: Value, margin: Value) -> Value:
+    """What to add to a score, so that its sign bit alone tells `y * score <= margin`.
+
+    That is `margin` for a negative row, and `-margin - 1` for a positive one.
+    """
+    return Cat(margin ^ positive.replicate(len(margin)), positive).as_signed()
 
 
-def is_mistake(tilted: Value, positive: Value) -> Value:
+def falls_short(tilted: Value, positive: Value) -> Value:
     return tilted[-1] == positive

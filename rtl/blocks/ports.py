@@ -11,14 +11,37 @@ def beat_count(config: Config, lanes: int) -> int:
     return -(-config.features // lanes) if lanes else 1
 
 
-def beat_layout(config: Config, lanes: int) -> data.StructLayout:
-    """`lanes` features of a row, from feature `index * lanes` on. `tlast` rides along for the host."""
+def lanes_layout(config: Config, lanes: int) -> data.ArrayLayout:
+    return data.ArrayLayout(signed(config.input_format.width), lanes)
+
+
+def labelled_layout(config: Config, lanes: int) -> data.StructLayout:
+    """`lanes` features of a row, from feature `index * lanes` on.
+
+    `label` is the class number, where +1 is 1. `stray` marks a label that is no class.
+    """
     return data.StructLayout(
         {
-            "x": data.ArrayLayout(signed(config.input_format.width), lanes),
-            "positive": 1,
+            "x": lanes_layout(config, lanes),
+            "label": range(config.classes),
+            "stray": int(config.planes > 1),
             "tlast": 1,
             "index": range(beat_count(config, lanes)),
+        }
+    )
+
+
+def beat_layout(config: Config, lanes: int) -> data.StructLayout:
+    """The same features in one *turn*: a row's meeting with the weights of one `plane`.
+
+    Two classes share one plane. More have one each, and a row is `positive` in the turn of its own class.
+    """
+    return data.StructLayout(
+        {
+            "x": lanes_layout(config, lanes),
+            "positive": 1,
+            "index": range(beat_count(config, lanes)),
+            "plane": range(config.planes),
         }
     )
 
@@ -33,14 +56,15 @@ def cursor_layout(rows: int) -> data.StructLayout:
     return data.StructLayout({"row": range(rows), "last": 1})
 
 
-class Access(wiring.Signature):
+class HostPort(wiring.Signature):
     """The host's way to one stored value. Everything holds still from `request` until `done`."""
 
-    def __init__(self, count: int, width: int) -> None:
+    def __init__(self, count: int, width: int, planes: int = 1) -> None:
         super().__init__(
             {
                 "request": Out(1),
                 "write": Out(1),
+                "plane": Out(range(planes)),
                 "index": Out(range(count)),
                 "write_data": Out(signed(width)),
                 "done": In(1),

@@ -1,4 +1,4 @@
-"""The order of the checks, the counters, and the end of a run. Both forms follow the same rules."""
+"""The order of the checks, and the end of a run. Both forms follow the same rules."""
 
 from typing import Any
 
@@ -7,8 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.numbers.config import ORDERS
-from ..core import COUNTER_BITS
-from .pipeline import count, delay, delay_flag
+from .pipeline import delay
 from .ports import cursor_layout
 from .row_store import Span
 
@@ -20,9 +19,9 @@ class Referee(wiring.Component):
 
     Members
     -------
-    clear : zero the counters and the outcome.
+    clear : forget the outcome.
     begin : start a run over `span` rows, at row 0. An `endless` one is cyclic and never ends.
-    checked, update : the row at `cursor` was checked, and it was a mistake that made an update.
+    checked, update : the row at `cursor` was checked, and it made an update.
     ending : this check ends the run. `converged` or `limit` says why from the next cycle on.
     """
 
@@ -37,14 +36,10 @@ class Referee(wiring.Component):
                 "max_epochs": In(32),
                 "checked": In(1),
                 "update": In(1),
-                "overflowed": In(1),
                 "cursor": Out(cursor_layout(rows)),
                 "ending": Out(1),
                 "converged": Out(1),
                 "limit": Out(1),
-                "checks": Out(COUNTER_BITS),
-                "updates": Out(COUNTER_BITS),
-                "overflows": Out(COUNTER_BITS),
             }
         )
 
@@ -59,9 +54,9 @@ class Referee(wiring.Component):
         epochs_left = Signal(32, reset_less=True)
         last_epoch = Signal()
 
-        one_epoch = delay(m, self.max_epochs == 1)
+        one_epoch = delay(m, self.max_epochs == 1, name="one_epoch")
         # The high bits last changed at least five counts before the low ones come to two.
-        two_left = (epochs_left[:3] == 2) & delay(m, epochs_left[3:] == 0)
+        two_left = (epochs_left[:3] == 2) & delay(m, epochs_left[3:] == 0, name="few_left")
 
         converges = cursor.last & ~self.update & ~dirty
         m.d.comb += self.ending.eq(self.checked & (converges | tally.last & last_epoch))
@@ -93,8 +88,4 @@ class Referee(wiring.Component):
 
         with m.If(self.clear):
             m.d.sync += [self.converged.eq(0), self.limit.eq(0)]
-        clear = delay_flag(m, self.clear)
-        events = (self.checked, self.update, self.overflowed)
-        for counter, event in zip((self.checks, self.updates, self.overflows), events, strict=True):
-            m.d.comb += counter.eq(count(m, event, clear, COUNTER_BITS))
         return m

@@ -1,15 +1,16 @@
-"""The block RAM that holds the rows, and the cursor that plays them."""
+"""The memories that hold rows, and the cursor that plays them."""
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..core import Core
-from .pipeline import delay, delay_flag, times
-from .ports import beat_layout, cursor_layout, pushed
-from .ram import Ram
+from ..schedule import FETCH_CYCLES
+from .pipeline import delay, delay_flag, quiet, ring, times
+from .ports import beat_layout, cursor_layout, labelled_layout, pushed
+from .ram import RegisteredRam
 
 
 class Span:
@@ -32,109 +33,167 @@ class Span:
 
 
 class RowStore(wiring.Component):
-    """Keeps rows, and plays them round and round, a beat a clock, from wherever it is sent.
+    """Plays rows round and round, a beat a clock and a turn for each plane, from wherever it is sent.
 
-    With `queueing` it is a queue of `queue_rows` rows instead, and plays each row once it is whole. Rows stay
-    in the queue until `oldest` has passed them, so they can be played again.
+    The rows are the stored ones or, while `queueing`, those of a queue beside them. The queue plays each row
+    once it is whole, and keeps it until `oldest` has passed it, so that it can be played again.
+
+    A store that is `in_step` starts rows only a whole number of rows' times apart.
 
     Members
     -------
-    i : beats to store. `count` rows are whole; one past the capacity is dropped, with a `too_many` pulse.
-    empty : forget every row.
-    has_room : the queue can take the rows that are on their way.
+    i : beats. `count` rows are stored; one past the capacity is dropped, with a `too_many` pulse. A stray
+        row is queued but never stored.
+    empty : forget the stored rows.
+    newest, has_room : where the queue's next row goes, and that it can take those on their way.
     span : how many rows to go round.
     jump, target : play from `target` once the present row is out.
     halt : play no row after the present one.
-    playing, row_ends : a beat is being fetched, and it is its row's last.
-    o, row, landed : the beat fetched `LATENCY` cycles ago, its row, and whether a jump landed on that row.
+    row_ends : the last beat of a row is being fetched.
+    o, tag : the beat fetched `FETCH_CYCLES` ago, and what goes with its row. `landed` marks the end of the
+        first turn after a jump.
+    idle : nothing is being fetched.
     """
 
-    LATENCY = 2
-
-    def __init__(self, core: Core, queue_rows: int = 1) -> None:
-        self.core, self.queue_rows = core, queue_rows
+    def __init__(self, core: Core, queue_rows: int = 0, in_step: bool = False) -> None:
+        self.core, self.queue_rows, self._in_step = core, queue_rows, in_step
         self.rows = max(core.capacity, queue_rows)
-        beats = pushed(beat_layout(core.config, core.lanes))
+        rows = labelled_layout(core.config, core.lanes)
+        self._word = data.StructLayout(
+            {name: shape for name, shape in rows.members.items() if name != "index"}
+        )
+        tag = {"row": range(self.rows), "tlast": 1, "stray": rows.members["stray"]}
+        self._last_whole = Signal(range(queue_rows or 1), name="last_whole")
         super().__init__(
             {
-                "i": In(beats),
-                "count": Out(range(self.rows + 1)),
+                "i": In(pushed(rows)),
+                "count": Out(range(core.capacity + 1)),
                 "too_many": Out(1),
                 "empty": In(1),
                 "queueing": In(1),
-                "oldest": In(range(self.rows)),
+                "newest": Out(range(queue_rows or 1)),
+                "oldest": In(range(queue_rows or 1)),
                 "has_room": Out(1),
                 "span": In(range(self.rows + 1)),
                 "jump": In(1),
                 "target": In(cursor_layout(self.rows)),
                 "halt": In(1),
-                "playing": Out(1),
                 "row_ends": Out(1),
-                "o": Out(beats),
-                "row": Out(range(self.rows)),
+                "o": Out(pushed(beat_layout(core.config, core.lanes))),
+                "tag": Out(data.StructLayout(tag)),
                 "landed": Out(1),
+                "idle": Out(1),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        stored = dict(self.i.p.shape().members)
-        del stored["index"]
-        m.submodules.rows = ram = Ram(data.StructLayout(stored), self.rows * self.core.beats)
-        self._write(m, ram)
-        self._play(m, ram)
+        row, index, plane = self._play(m)
+        beat = delay(m, self.i.p, name="beat")
+        row_ends = self.i.valid & (self.i.p.index == self.core.beats - 1)
+
+        def memory(name: str, rows: int, writes: Value, write_row: Value) -> Value:
+            m.submodules[name] = ram = RegisteredRam(self._word, rows * self.core.beats)
+            m.d.comb += [
+                ram.write.eq(delay_flag(m, self.i.valid & writes, name=f"{name}_write")),
+                ram.write_address.eq(delay(m, _address(rows, write_row, self.i.p.index), name=f"{name}_to")),
+                ram.write_data.eq(beat),
+                ram.read_address.eq(delay(m, _address(rows, row, index), name=f"{name}_from")),
+            ]
+            return ram.read_data
+
+        words = []
+        if self.queue_rows:
+            self._enqueue(m, row_ends)
+            words.append(memory("queue", self.queue_rows, self.queueing, self.newest))
+        if self.core.capacity:
+            words.append(memory("rows", self.core.capacity, self._store(m, row_ends), self.count))
+        word = self._word(Mux(self.queueing, *words)) if len(words) > 1 else words[0]
+
+        plane = delay(m, plane, FETCH_CYCLES, "plane")
+        m.d.comb += [
+            self.o.p.x.eq(word.x),
+            self.o.p.positive.eq(
+                word.label if self.core.config.planes == 1 else ~word.stray & (word.label == plane)
+            ),
+            self.o.p.index.eq(delay(m, index, FETCH_CYCLES, "index")),
+            self.o.p.plane.eq(plane),
+            self.tag.eq(Cat(delay(m, row, FETCH_CYCLES, "row"), word.tlast, word.stray)),
+        ]
         return m
 
-    def _address(self, m: Module, row: Value, index: Value) -> Value:
-        return delay(m, (times(row, self.core.beats) + index)[: len(row) + len(index)], name="address")
-
-    def _in_queue(self, row: Value) -> Value:
-        return row[: self.queue_rows.bit_length() - 1]
-
-    def _write(self, m: Module, ram: Ram) -> None:
+    def _store(self, m: Module, row_ends: Value) -> Value:
+        """Counts the stored rows, and returns whether a beat goes among them."""
         full = Signal()
-        m.d.comb += [
-            ram.write.eq(delay_flag(m, self.i.valid & ~full)),
-            ram.write_address.eq(self._address(m, self.count, self.i.p.index)),
-            ram.write_data.eq(delay(m, self.i.p, name="beat")),
-        ]
-        row_ends = self.i.valid & (self.i.p.index == self.core.beats - 1)
-        m.d.sync += self.too_many.eq(row_ends & full)
+        arrives = row_ends & ~self.queueing & ~self.i.p.stray.any()
+        m.d.sync += self.too_many.eq(arrives & full)
         with m.If(self.empty):
             m.d.sync += [self.count.eq(0), full.eq(0)]
-        with m.Elif(row_ends & ~full):
-            m.d.sync += self.count.eq(Mux(self.queueing, self._in_queue(self.count + 1), self.count + 1))
-            m.d.sync += full.eq(~self.queueing & (self.count == self.core.capacity - 1))
-        queued = delay(m, self._in_queue(self.count - self.oldest), name="queued")
-        m.d.comb += self.has_room.eq(queued < self.queue_rows - 4)
+        with m.Elif(arrives & ~full):
+            m.d.sync += [self.count.eq(self.count + 1), full.eq(self.count == self.core.capacity - 1)]
+        return ~self.queueing & ~full
 
-    def _play(self, m: Module, ram: Ram) -> None:
+    def _enqueue(self, m: Module, row_ends: Value) -> None:
+        m.d.sync += self.newest.eq(Mux(self.queueing, self.newest + row_ends, 0))
+        with m.If(row_ends):
+            m.d.sync += self._last_whole.eq(self.newest)
+        queued = delay(m, (self.newest - self.oldest)[: len(self.newest)], name="queued")
+        on_their_way = 3  # while the count, the difference and `ready` each take a cycle
+        m.d.comb += self.has_room.eq(queued < self.queue_rows - on_their_way)
+
+    def _play(self, m: Module) -> tuple[Value, Value, Value]:
+        """The row, the beat and the plane that are being fetched."""
         span = Span(m, self.span)
         cursor = Signal(self.target.shape())
-        index = Signal(range(self.core.beats))
         running = Signal()
+        playing = Signal()
         jump_waits = Signal()
         landed = Signal()
-        starved = self.queueing & (self._in_queue(cursor.row) == self._in_queue(self.count))
-        m.d.comb += self.playing.eq((index != 0) | running & ~starved)
-        m.d.comb += self.row_ends.eq(self.playing & (index == self.core.beats - 1))
-        m.d.sync += index.eq(Mux(self.row_ends, 0, index + self.playing))
+        moves = Const(1) if self._in_step else playing
+        index, last_index = ring(m, self.core.beats, moves, "beat_index")
+        plane, last_plane = ring(m, self.core.config.planes, moves & last_index, "turn")
 
-        may_jump = self.row_ends | ~self.playing if self.core.beats > 1 else 1
-        m.d.sync += jump_waits.eq((self.jump | jump_waits) & ~Value.cast(may_jump))
-        with m.If(self.halt):
-            m.d.sync += running.eq(0)
+        may_start = Signal()
+        may_jump = Const(1)
+        if self.core.row_cycles == 1:
+            m.d.comb += [playing.eq(may_start), self.row_ends.eq(may_start)]
+        else:
+            in_row = delay_flag(m, playing & ~self.row_ends, name="in_row")
+            on_time = ~delay_flag(m, ~(last_index & last_plane), name="off_step") if self._in_step else 1
+            m.d.comb += [
+                playing.eq(in_row | may_start & on_time),
+                self.row_ends.eq(in_row & last_index & last_plane),
+            ]
+            may_jump = self.row_ends | ~playing
+
+        def prepare(runs: Value, row: Value, unless_at: Value) -> None:
+            """Whether the next row is there to play is worked out a cycle ahead."""
+            is_starved = self.queueing & (row[: len(unless_at)] == unless_at)
+            m.d.sync += [running.eq(runs), may_start.eq(runs & ~is_starved)]
+
+        m.d.sync += jump_waits.eq((self.jump | jump_waits) & ~may_jump)
         with m.If((self.jump | jump_waits) & may_jump):
-            m.d.sync += [cursor.eq(self.target), running.eq(1), landed.eq(1)]
-        with m.Elif(self.row_ends):
-            span.advance(cursor)
-            m.d.sync += landed.eq(0)
+            m.d.sync += [cursor.eq(self.target), landed.eq(1)]
+            prepare(Const(1), self.target.row, self.newest)
+        with m.Else():
+            with m.If(self.row_ends):
+                span.advance(cursor)
+                prepare(running & ~self.halt, cursor.row, self._last_whole)
+            with m.Else():
+                prepare(running & ~self.halt, cursor.row, self.newest)
+            with m.If(playing & last_index):
+                m.d.sync += landed.eq(0)
 
         m.d.comb += [
-            ram.read_address.eq(self._address(m, cursor.row, index)),
-            self.o.p.eq(ram.read_data),
-            self.o.p.index.eq(delay(m, index, self.LATENCY)),
-            self.o.valid.eq(delay_flag(m, self.playing, self.LATENCY)),
-            self.row.eq(delay(m, cursor.row, self.LATENCY, "row")),
-            self.landed.eq(delay_flag(m, landed & self.row_ends, self.LATENCY)),
+            self.o.valid.eq(delay_flag(m, playing, FETCH_CYCLES, "fetched")),
+            self.landed.eq(delay_flag(m, landed & playing & last_index, FETCH_CYCLES, "landing")),
+            self.idle.eq(quiet(m, self.jump | playing, FETCH_CYCLES, "fetching")),
         ]
+        return cursor.row, index, plane
+
+
+def _address(rows: int, row: Value, index: Value) -> Value:
+    """`index * rows + row`. The powers of two in `rows` need no adder."""
+    low = (rows & -rows).bit_length() - 1
+    high = index if rows == 1 << low else times(index, rows >> low) + row[low:]
+    return Cat(row[:low], high)

@@ -9,9 +9,10 @@ from amaranth.lib.wiring import In, Out
 from ...model.numbers.config import Config
 from ...model.numbers.formats import signed_width
 from . import arithmetic
-from .pipeline import delay, delay_flag, product_latency, sum_of_products, wrap
-from .ports import Access, pushed
+from .pipeline import delay, delay_flag, product_latency, quiet, sum_of_products, wrap
+from .ports import HostPort, pushed
 from .ram import Ram
+from .verdict import Verdict, judged_layout, margin_port
 
 LOOKUP_CYCLES = 4  # the RAM, a register, zeros for a fresh table, the coefficient
 
@@ -25,7 +26,8 @@ class ScoreTable(wiring.Component):
 
     Members
     -------
-    o : the score with the bias, and whether it is a mistake, `latency` cycles after `i`.
+    o : the score with the bias, and its verdict, `latency` cycles after `i`.
+    idle : no row is on its way.
     adding : this pass makes the update of row `pivot`. Without it, a pass only reads the scores.
     fresh : the table counts as all zeros.
     restart : zero the running sum.
@@ -39,18 +41,20 @@ class ScoreTable(wiring.Component):
         self._power_cycles = [product_latency(dot_width * p, dot_width) for p in range(1, config.degree)]
         self._kernel_cycles = max(sum(self._power_cycles) + 1, LOOKUP_CYCLES)
         self._term_cycles = product_latency(self._alpha.width, self._kernel_width)
-        self.latency = self._kernel_cycles + self._term_cycles + 3
+        self.latency = self._kernel_cycles + self._term_cycles + 1 + Verdict.LATENCY
         row = range(config.capacity)
         flags = ("adding", "fresh", "restart", "predicting", "pivot_positive", "query_positive")
         super().__init__(
             {
                 "i": In(pushed(data.StructLayout({"dot": signed(dot_width), "row": row, "positive": 1}))),
-                "o": Out(pushed(data.StructLayout({"score": self._score, "mistake": 1}))),
+                "o": Out(pushed(judged_layout(config))),
+                "idle": Out(1),
+                "margin": margin_port(config),
                 **dict.fromkeys(flags, In(1)),
                 "pivot": In(row),
                 "bias": In(signed(config.weight_format.width)),
                 "rows": In(range(config.capacity + 1)),
-                "host": In(Access(config.capacity, self._alpha.width)),
+                "host": In(HostPort(config.capacity, self._alpha.width)),
             }
         )
 
@@ -97,14 +101,19 @@ class ScoreTable(wiring.Component):
             ram.write_data.alpha.eq(delay(m, Mux(row == self.pivot, alpha + step, alpha))),
         ]
 
+        m.submodules.verdict = verdict = Verdict(config)
         positive = Mux(self.predicting, self.query_positive, positive)
-        offset = delay(m, arithmetic.tilt(self.bias.shift_left(config.bias_shift), positive), name="offset")
-        tilted, positive = delay(m, wrap(total + offset, width), name="tilted"), delay(m, positive, 2)
+        offset = self.bias.shift_left(config.bias_shift) + arithmetic.tilt(positive, self.margin)
         m.d.comb += [
-            self.o.valid.eq(delay_flag(m, valid, 3)),
-            self.o.p.score.eq(delay(m, tilted + positive)),
-            self.o.p.mistake.eq(delay(m, arithmetic.is_mistake(tilted, positive))),
+            verdict.i.valid.eq(delay_flag(m, valid, name="summed")),
+            verdict.i.p.eq(total),
+            verdict.positive.eq(delay(m, positive, name="positive")),
+            verdict.correction.eq(delay(m, offset, name="offset")),
+            verdict.margin.eq(self.margin),
+            verdict.learn.eq(~self.predicting),
+            self.idle.eq(quiet(m, self.i.valid, self.latency, "weighing")),
         ]
+        wiring.connect(m, verdict.o, wiring.flipped(self.o))
         return m
 
     def _kernel(self, m: Module) -> Value:
@@ -113,7 +122,7 @@ class ScoreTable(wiring.Component):
         if self.config.degree == 1:
             power = base - 4**self.config.input_format.fraction_bits
         for cycles in self._power_cycles:
-            power = sum_of_products(m, [(power, base)], len(power) + len(base), cycles)
+            power = sum_of_products(m, [(power, base)], len(power) + len(base), cycles, "power")
             base = delay(m, base, cycles, "base")
         kernel = Signal(signed(self._kernel_width))
         m.d.comb += kernel.eq(power)

@@ -4,25 +4,37 @@ from typing import Any
 
 from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
-from amaranth.lib.fifo import SyncFIFO
+from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..core import Core
+from ..core import LABEL_BITS, Core
 from .pipeline import delay
-from .ports import beat_layout, pushed
+from .ports import labelled_layout, lanes_layout, pushed
 
 
 def row_stream(core: Core) -> stream.Signature:
-    """Beats as the host sends them. The label of a row's first beat counts."""
-    beat = dict(beat_layout(core.config, core.lanes).members)
-    del beat["index"]
-    return stream.Signature(data.StructLayout(beat))
+    """Beats as the host sends them. `label` is the class number, or 1 for +1; a row's first one counts."""
+    label = 1 if core.config.planes == 1 else LABEL_BITS
+    return stream.Signature(
+        data.StructLayout({"x": lanes_layout(core.config, core.lanes), "label": label, "tlast": 1})
+    )
 
 
 def result_layout(core: Core) -> data.StructLayout:
-    score = signed(core.config.score_format.width)
-    return data.StructLayout({"score": score, "mistake": 1, "row": range(max(core.capacity, 1)), "tlast": 1})
+    config = core.config
+    places = {"row": range(max(core.capacity, 1)), "plane": range(config.planes)}
+    flags = dict.fromkeys(("mistake", "updated", "tlast"), 1)
+    return data.StructLayout({"score": signed(config.score_format.width), **places, **flags})
+
+
+def queue_depth(in_flight: int) -> int:
+    return 1 << ceil_log2(in_flight + 8)
+
+
+def results_that_wait(in_flight: int) -> int:
+    """The results that an `Outlet` holds before it is crowded."""
+    return queue_depth(in_flight) - in_flight - 3
 
 
 class Inlet(wiring.Component):
@@ -34,6 +46,7 @@ class Inlet(wiring.Component):
     abandon : forget the row that has begun.
     row_ends : this beat completes a row.
     short_row : a row was cut short by `tlast`, or abandoned.
+    bad_label : a whole row came with a label that is no class.
     """
 
     def __init__(self, core: Core) -> None:
@@ -41,11 +54,12 @@ class Inlet(wiring.Component):
         super().__init__(
             {
                 "i": In(row_stream(core)),
-                "o": Out(pushed(beat_layout(core.config, core.lanes))),
+                "o": Out(pushed(labelled_layout(core.config, core.lanes))),
                 "accept": In(1),
                 "abandon": In(1),
                 "row_ends": Out(1),
                 "short_row": Out(1),
+                "bad_label": Out(1),
             }
         )
 
@@ -53,13 +67,15 @@ class Inlet(wiring.Component):
         m = Module()
         core, beat = self.core, self.i.p
         index = Signal(range(core.beats))
-        positive = Signal()
+        label = Signal.like(self.o.p.label)
+        stray = Signal.like(self.o.p.stray)
         last = index == core.beats - 1
         m.d.comb += [
             self.o.valid.eq(self.i.valid & self.i.ready),
             self.row_ends.eq(self.o.valid & last),
             self.o.p.index.eq(index),
-            self.o.p.positive.eq(Mux(index == 0, beat.positive, positive)),
+            self.o.p.label.eq(Mux(index == 0, beat.label, label)),
+            self.o.p.stray.eq(Mux(index == 0, beat.label >= core.config.classes, stray)),
             self.o.p.tlast.eq(beat.tlast),
         ]
         used_in_last = core.config.features - (core.beats - 1) * core.lanes
@@ -72,7 +88,9 @@ class Inlet(wiring.Component):
         cut = self.abandon | self.o.valid & beat.tlast
         m.d.sync += [
             index.eq(Mux(unfinished & ~cut, index + self.o.valid, 0)),
-            positive.eq(self.o.p.positive),
+            label.eq(self.o.p.label),
+            stray.eq(self.o.p.stray),
+            self.bad_label.eq(self.row_ends & self.o.p.stray.any()),
             self.short_row.eq(unfinished & cut),
             self.i.ready.eq(self.accept | unfinished & ~cut),
         ]
@@ -91,16 +109,25 @@ class Outlet(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        depth = 1 << ceil_log2(self._in_flight + 8)
-        m.submodules.queue = queue = SyncFIFO(width=len(Value.cast(self.i.p)), depth=depth)
-        m.d.comb += [queue.w_en.eq(self.i.valid), queue.w_data.eq(self.i.p)]
-        m.d.comb += queue.r_en.eq(self.o.ready | ~self.o.valid)
-        with m.If(queue.r_en):
-            m.d.sync += self.o.valid.eq(queue.r_rdy)
+        depth = queue_depth(self._in_flight)
+        m.submodules.queue = queue = Memory(shape=len(Value.cast(self.i.p)), depth=depth, init=[])
+        writer, reader = queue.write_port(), queue.read_port(domain="comb")
+        waiting = Signal()  # a general FIFO's test for being full would set the clock, and this never fills
         result = Signal.like(self.o.p, reset_less=True)
-        with m.If(queue.r_en & queue.r_rdy):
-            m.d.sync += result.eq(queue.r_data)
-        m.d.comb += self.o.p.eq(result)
-        m.d.comb += self.crowded.eq(delay(m, queue.level >= depth - self._in_flight - 2))
-        m.d.comb += self.empty.eq(delay(m, ~(self.i.valid | queue.r_rdy | self.o.valid)))
+        advances = self.o.ready | ~self.o.valid
+        pops = advances & waiting
+        level = Signal(range(depth))
+        m.d.comb += [writer.en.eq(self.i.valid), writer.data.eq(self.i.p), self.o.p.eq(result)]
+        with m.If(self.i.valid != pops):
+            m.d.sync += level.eq(Mux(self.i.valid, level + 1, level - 1))
+        with m.If(advances):
+            m.d.sync += self.o.valid.eq(waiting)
+        with m.If(pops):
+            m.d.sync += [result.eq(reader.data), reader.addr.eq(reader.addr + 1), waiting.eq(level != 1)]
+        with m.If(self.i.valid):
+            m.d.sync += [writer.addr.eq(writer.addr + 1), waiting.eq(1)]
+        m.d.comb += [
+            self.crowded.eq(delay(m, level >= results_that_wait(self._in_flight), name="is_crowded")),
+            self.empty.eq(delay(m, ~(self.i.valid | waiting | self.o.valid), name="is_empty")),
+        ]
         return m

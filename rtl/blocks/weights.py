@@ -1,9 +1,6 @@
 """The weights and the bias: where they are kept, and how an update changes them."""
 
-import math
 import operator
-from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
@@ -12,18 +9,18 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from ...model.numbers.config import Config
-from ...model.numbers.formats import fraction_bits, signed_width
-from . import arithmetic
-from .pipeline import delay, delay_flag, quiet, select, times, tree, wrap
-from .ports import Access, beat_count, beat_layout, pushed
-from .ram import look_up
-from .weight_lane import Column, control_layout
+from .pipeline import delay, delay_flag, divide, quiet, ring, select, tree
+from .ports import HostPort, beat_count, beat_layout, pushed
+from .steps import bias_step, step_of
+from .weight_lanes import LUT_RAM_DEPTH, PLACE_STAGES, WeightLanes, control_layout
+
+BLOCK_RAM_BITS = 36  # the widest word of one block. Lanes share it, or most of each block would lie idle.
 
 
 class WeightBank(wiring.Component):
     """Adds `y * round(rate * x)` to each weight, a beat a clock.
 
-    A row is played to `row` before it is known to be a mistake, so that its steps are ready in time::
+    A row is played to `row` before it is known to update, so that its steps are ready in time::
 
         cycle 0   a beat arrives
         cycle 1   x times the rate's numerator
@@ -32,136 +29,159 @@ class WeightBank(wiring.Component):
 
     Members
     -------
-    index, weights : the weights of a beat, a cycle after its index.
-    bias : the bias now.
-    row : beats of whole rows, with no gap inside a row.
+    lookup, weights, bias : the place of a beat, and its weights a cycle later. A lone bias is always there.
+    row : beats of whole rows, with no gap inside a row. Built without `learns`, the bank ignores them.
     apply : make this row's update.
     keep : copy the weights, as they are before this row, to the pocket.
     overflowed : one pulse for each update in which a weight or the bias left its range,
         `overflow_latency` cycles after the last write.
-    clear, restore : load the starting weights, or the pocket. Reset clears too.
+    idle : no row is in the bank.
+    clear, restore : while idle, load the starting weights, or the pocket. Reset clears too.
     busy : a clear or a restore is under way.
-    host : the weights and then the bias, while no row is in flight.
+    host : while idle, each plane's weights and then its bias.
     """
 
-    APPLY_CYCLE = 2
+    APPLY_CYCLE, WRITE_CYCLE = 2, 3
 
-    def __init__(self, config: Config, lanes: int) -> None:
-        self.config, self.lanes, self.beats = config, lanes, beat_count(config, lanes)
-        self._shape = signed(config.weight_format.width)
+    def __init__(self, config: Config, lanes: int, learns: bool = True) -> None:
+        self.config, self.lanes, self.learns, self.beats = config, lanes, learns, beat_count(config, lanes)
+        self._place = data.StructLayout({"index": range(self.beats), "plane": range(config.planes)})
         self.overflow_latency = 2 + ceil_log2(lanes + 1)
+        weight = signed(config.weight_format.width)
         super().__init__(
             {
-                "index": In(range(self.beats)),
-                "weights": Out(data.ArrayLayout(self._shape, lanes)),
-                "bias": Out(self._shape),
+                "lookup": In(pushed(self._place)),
+                "weights": Out(weight).array(lanes),
+                "bias": Out(weight),
                 "row": In(pushed(beat_layout(config, lanes))),
                 "apply": In(1),
                 "keep": In(1),
                 "overflowed": Out(1),
+                "idle": Out(1),
                 "clear": In(1),
                 "restore": In(1),
                 "busy": Out(1),
-                "host": In(Access(config.features + 1, self._shape.width)),
+                "host": In(HostPort(config.features + 1, weight.width, config.planes)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, beat = self.config, self.row.p
-        sweeping, sweep_index, restoring = self._sweep(m)
-        host_index, host_lane, host_go = self._locate(m)
-        negative = delay(m, ~beat.positive, 2, "negative")
-        loading = delay_flag(m, sweeping, 2, "loading")
-        host_writes = delay_flag(m, host_go & self.host.write, 2, "host_writes")
+        sweeping, sweep_place, restoring = self._sweep(m)
+        host_place, host_lane, host_go = self._locate(m)
+        in_row = delay_flag(m, self.row.valid, self.APPLY_CYCLE, "in_row")
+        negative = delay(m, self.row.valid & ~beat.positive, self.APPLY_CYCLE, "negative")
+        loading = delay_flag(m, sweeping, self.APPLY_CYCLE, "loading")
+        host_writes = delay_flag(m, host_go & self.host.write, self.APPLY_CYCLE, "host_writes")
 
-        control = Signal(control_layout(config, self.beats), reset_less=True)
-        index = Mux(self.row.valid, beat.index, Mux(sweeping, sweep_index, host_index))
-        m.d.sync += [now.eq(then) for now, then in zip(control.index, [index, *control.index], strict=False)]
+        places = Signal(data.ArrayLayout(self._place, PLACE_STAGES), reset_less=True)
+        place = Mux(self.row.valid, Cat(beat.index, beat.plane), Mux(sweeping, sweep_place, host_place))
+        m.d.sync += [now.eq(then) for now, then in zip(places, [place, *places], strict=False)]
+        read_place = (
+            self.lookup.p if self.learns else self._place(Mux(self.lookup.valid, self.lookup.p, places[0]))
+        )
+        control = Signal(control_layout(config), reset_less=True)
         m.d.sync += [
             control.subtract.eq(negative),
             control.clearing.eq(loading),
             control.restoring.eq(restoring),
+            control.host_value.eq(Mux(loading, 0, self.host.write_data)),
         ]
-        m.d.sync += control.host_value.eq(Mux(loading, 0, self.host.write_data))
 
         # The verdict comes with a row's first beat. The bias acts on it once, and the lanes for every beat.
-        continues = delay_flag(m, self.row.valid & (beat.index != 0), 2, "continues")
+        continues = delay_flag(m, self.row.valid & (beat.index != 0), self.APPLY_CYCLE, "continues")
         applying = Signal()
         keeping = Signal()
         m.d.sync += applying.eq(self.apply | applying & continues)
         m.d.sync += keeping.eq(self.keep | keeping & continues)
         once = delay_flag(m, self.apply, name="applying_bias"), delay_flag(m, self.keep, name="keeping_bias")
 
-        columns = []
-        for lane, (step, init) in enumerate(self._steps_and_starts(m)):
-            is_bias = lane == self.lanes
-            column = Column(config, init, len(step), control.shape())
-            m.submodules["bias" if is_bias else f"lane{lane}"] = column
-            columns.append(column)
+        values, outside = [], []
+        for lanes in self._groups():
+            is_bias = lanes == [self.lanes]
+            steps = [self._step(m, lane) for lane in lanes if self.learns]
+            group = WeightLanes(config, self._starts(lanes), self.beats * config.planes, len(Cat(steps[:1])))
+            m.submodules["bias" if is_bias else f"lane{lanes[0]}"] = group
+            for port, step, lane in zip(group.steps, steps, lanes, strict=False):
+                signed_step = Mux(negative, ~step, Mux(in_row, step, 0) if len(lanes) > 1 else step)
+                m.d.comb += port.eq(delay(m, signed_step, name=f"step{lane}"))
+            loads = Cat(loading | host_writes & (host_lane == lane) for lane in lanes)
             m.d.comb += [
-                column.control.eq(control),
-                column.step.eq(delay(m, Mux(negative, ~step, step), name="step")),
-                Cat(column.apply, column.keep).eq(Cat(once if is_bias else (applying, keeping))),
-                column.load.eq(delay_flag(m, loading | host_writes & (host_lane == lane), name="load")),
-                column.read_index.eq(self.index),
-                (self.bias if is_bias else self.weights[lane]).eq(column.read_value),
+                group.control.eq(control),
+                group.places.eq(Cat(each.plane if is_bias else each for each in places)),
+                group.read_place.eq(read_place.plane if is_bias else read_place),
+                Cat(group.apply, group.keep).eq(Cat(once if is_bias else (applying, keeping))),
+                group.load.eq(delay_flag(m, loads, name=f"load{lanes[0]}")),
+                Cat(self.bias if is_bias else self.weights[lanes[0] : lanes[-1] + 1]).eq(group.read_values),
             ]
+            values.extend(group.values)
+            outside.extend(group.overflowed)
 
-        self._report_overflow(m, [column.overflowed for column in columns], applying & ~continues)
-        read_data, cycles = select(m, [column.value for column in columns], host_lane)
-        m.d.comb += [self.host.read_data.eq(read_data), self.host.done.eq(delay_flag(m, host_go, 4 + cycles))]
+        self._report_overflow(m, outside, applying & ~continues)
+        m.d.comb += self.idle.eq(
+            quiet(m, self.row.valid, self.WRITE_CYCLE + self.overflow_latency, "updating")
+        )
+        read_data, cycles = select(m, values, host_lane, "host_read")
+        done = delay_flag(m, host_go, self.WRITE_CYCLE + 1 + cycles, "host_served")
+        m.d.comb += [self.host.read_data.eq(read_data), self.host.done.eq(done)]
         return m
 
-    def _steps_and_starts(self, m: Module) -> Iterator[tuple[Value, list[int]]]:
-        """For each lane and then the bias: its rounded step in cycle 2, and its starting weights."""
-        config = self.config
-        *init, bias_init = config.raw_init
-        init += [0] * (self.beats * self.lanes - len(init))
-        for lane in range(self.lanes):
-            x = delay(m, self.row.p.x[lane], name="x")
-            scaled = delay(m, times(x, config.step_scale.numerator), name="scaled")
-            yield self._round(scaled, config.step_scale, config.max_step), init[lane :: self.lanes]
-        scale = config.bias_scale
-        scaled = Const(scale.numerator, signed(scale.numerator.bit_length() + 1))
-        yield self._round(scaled, scale, math.ceil(scale)), [bias_init]
+    def _groups(self) -> list[list[int]]:
+        """The lanes that share each memory. The bias comes last, as one more lane."""
+        is_deep = self.beats * self.config.planes > LUT_RAM_DEPTH
+        size = max(1, BLOCK_RAM_BITS // self.config.weight_format.width) if is_deep else 1
+        lanes = list(range(self.lanes))
+        return [*(lanes[first : first + size] for first in lanes[::size]), [self.lanes]]
 
-    def _round(self, scaled: Value, scale: Fraction, largest: int) -> Value:
-        step = arithmetic.round_right(scaled, fraction_bits(scale), self.config.rounding)
-        return wrap(step, signed_width(-largest, largest))
+    def _step(self, m: Module, lane: int) -> Value:
+        """The rounded step in cycle 2."""
+        if lane == self.lanes:
+            return bias_step(self.config)
+        return step_of(m, self.config, delay(m, self.row.p.x[lane], name=f"x{lane}"), f"x{lane}")
+
+    def _starts(self, lanes: list[int]) -> list[list[int]]:
+        """The starting weights of these lanes at each place. A place that is no beat has zeros."""
+        features, planes, init = self.config.features, self.config.planes, self.config.raw_init
+        if lanes == [self.lanes]:
+            return [[bias] for bias in init[features :: features + 1]]
+        stride = 1 << ceil_log2(self.beats)
+        places = [divmod(place, stride) for place in range((planes - 1) * stride + self.beats)]
+
+        def start(plane: int, feature: int) -> int:
+            return init[plane * (features + 1) + feature] if feature < features else 0
+
+        return [[start(plane, index * self.lanes + lane) for lane in lanes] for plane, index in places]
 
     def _sweep(self, m: Module) -> tuple[Value, Value, Value]:
-        """Walks the beats once for each clear or restore. RAM has no reset, so reset starts a walk too."""
+        """Walks the places once for each clear or restore. RAM has no reset, so reset starts a walk too."""
         sweeping = Signal(init=1)
-        index = Signal(range(self.beats))
+        again = Signal()  # asked for in mid-walk
         restoring = Signal()
-        with m.If(self.clear | self.restore):
-            m.d.sync += [sweeping.eq(1), index.eq(0), restoring.eq(self.restore)]
-        with m.Elif(sweeping):
-            m.d.sync += [sweeping.eq(index != self.beats - 1), index.eq(index + 1)]
-        with m.Elif(~self.busy):
-            m.d.sync += restoring.eq(0)
-        m.d.comb += self.busy.eq(sweeping | ~quiet(m, sweeping, 3))
-        return sweeping, index, restoring
+        index, last_index = ring(m, self.beats, sweeping, "sweep_index")
+        plane, last_plane = ring(m, self.config.planes, sweeping & last_index, "sweep_plane")
+        asked, goes_on = self.clear | self.restore, sweeping & ~(last_index & last_plane)
+        m.d.sync += [sweeping.eq(asked | again | goes_on), again.eq((asked | again) & goes_on)]
+        with m.If(asked | ~self.busy):
+            m.d.sync += restoring.eq(self.restore)
+        m.d.comb += self.busy.eq(sweeping | ~quiet(m, sweeping, self.WRITE_CYCLE + 1, "loading"))
+        return sweeping, Cat(index, plane), restoring
 
     def _locate(self, m: Module) -> tuple[Value, Value, Value]:
-        """The beat and the lane of the host's index, and a pulse when its access may go ahead."""
-        if self.beats == 1:
-            index, lane = Const(0), delay(m, self.host.index)
-        else:
-            places = [divmod(j, self.lanes) for j in range(self.config.features)] + [(0, self.lanes)]
-            indices, lanes = zip(*places, strict=True)
-            index = delay(m, look_up(m, range(self.beats), indices, self.host.index))
-            lane = delay(m, look_up(m, range(self.lanes + 1), lanes, self.host.index))
+        """The place and the lane of the host's weight, and a pulse when its access may go ahead."""
+        index, lane, cycles = divide(m, self.host.index, self.lanes, self.beats, "host_feature")
+        is_bias = delay(m, self.host.index == self.config.features, name="host_bias")
+        index = delay(m, Mux(is_bias, 0, index)[: len(index)], name="host_beat")
+        lane = delay(m, Mux(is_bias, self.lanes, lane)[: self.lanes.bit_length()], name="host_lane")
         waiting = Signal()
-        m.d.sync += waiting.eq(self.host.request | waiting & self.busy)
-        return index, lane, delay_flag(m, waiting & ~self.busy)
+        m.d.sync += waiting.eq(delay_flag(m, self.host.request, cycles, "host_asked") | waiting & self.busy)
+        return Cat(index, self.host.plane), lane, delay_flag(m, waiting & ~self.busy, name="host_go")
 
     def _report_overflow(self, m: Module, outside: list[Value], last_beat: Value) -> None:
         levels = ceil_log2(len(outside))
-        in_flight = delay_flag(m, Const(1), levels + 1)  # reset does not clear the tree
-        beat_overflows = tree(m, operator.or_, outside, levels) & in_flight
-        row_ends = delay_flag(m, last_beat, levels + 1)
+        in_flight = delay_flag(m, Const(1), levels + 1, "tree_is_fresh")  # reset does not clear the tree
+        beat_overflows = tree(m, operator.or_, outside, levels, "outside") & in_flight
+        row_ends = delay_flag(m, last_beat, levels + 1, "update_ends")
         earlier = Signal()
         m.d.sync += earlier.eq((earlier | beat_overflows) & ~row_ends)
         m.d.sync += self.overflowed.eq((earlier | beat_overflows) & row_ends)

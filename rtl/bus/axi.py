@@ -2,62 +2,71 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth import Cat, Module, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..core import MISTAKE_BIT, PREDICTION_BIT, ROW_SHIFT, Core
+from ..core import Core
 from ..dual import DualTrainer
 from ..engine import Engine
 from ..primal import PrimalTrainer
-from ..unit import UpdateUnit
+from .axi_lite import AxiLiteBridge, axi_lite_ports
+from .codec import MISTAKE_BIT, PREDICTION_BIT, ROW_SHIFT, UPDATED_BIT, Codec
 from .register_file import RegisterFile
 from .register_map import RegisterMap
 
-OKAY, SLVERR = 0b00, 0b10
-ENGINES = {"primal": PrimalTrainer, "dual": DualTrainer, "unit": UpdateUnit}
+
+def engine_for(core: Core) -> Engine:
+    return DualTrainer(core) if core.kind == "dual" else PrimalTrainer(core)
 
 
 def port_list(core: Core) -> dict[str, Any]:
     """Every port but `clk` and `rst`, under the flat names that vendor tools group into interfaces."""
-    address = RegisterMap(core).address_bits
-    groups = {
-        "s_axis_": {"tdata": In(8 * core.beat_bytes), "tlast": In(1), "tvalid": In(1), "tready": Out(1)},
-        "m_axis_": {"tdata": Out(32 * core.result_words), "tlast": Out(1), "tvalid": Out(1), "tready": In(1)},
-        "s_axil_aw": {"addr": In(address), "prot": In(3), "valid": In(1), "ready": Out(1)},
-        "s_axil_w": {"data": In(32), "strb": In(4), "valid": In(1), "ready": Out(1)},
-        "s_axil_b": {"resp": Out(2), "valid": Out(1), "ready": In(1)},
-        "s_axil_ar": {"addr": In(address), "prot": In(3), "valid": In(1), "ready": Out(1)},
-        "s_axil_r": {"data": Out(32), "resp": Out(2), "valid": Out(1), "ready": In(1)},
-        "": {"irq": Out(1)},
+    codec = Codec(core)
+    streams = {
+        "s_axis_": {"tdata": In(8 * codec.beat_bytes), "tlast": In(1), "tvalid": In(1), "tready": Out(1)},
+        "m_axis_": {
+            "tdata": Out(32 * codec.result_words),
+            "tlast": Out(1),
+            "tvalid": Out(1),
+            "tready": In(1),
+        },
     }
-    return {prefix + name: port for prefix, ports in groups.items() for name, port in ports.items()}
+    ports = {prefix + name: port for prefix, ports in streams.items() for name, port in ports.items()}
+    return ports | axi_lite_ports(RegisterMap(core).address_bits) | {"irq": Out(1)}
 
 
 class AxiCore(wiring.Component):
     """No output depends on an input within a cycle. `engine` replaces the one that `core.kind` names."""
 
     def __init__(self, core: Core, engine: Engine | None = None) -> None:
-        self.core, self.engine = core, engine or ENGINES[core.kind](core)
+        self.core, self.codec, self.engine = core, Codec(core), engine or engine_for(core)
         super().__init__(port_list(core))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.engine = self.engine
         m.submodules.registers = registers = RegisterFile(self.core)
+        m.submodules.bridge = bridge = AxiLiteBridge(registers.map.address_bits)
+        wiring.connect(m, bridge.bus, registers.bus)
         wiring.connect(m, registers.engine, self.engine.host)
+        for name, port in axi_lite_ports(registers.map.address_bits).items():
+            outer, inner = getattr(self, name), getattr(bridge, name)
+            m.d.comb += inner.eq(outer) if port.flow == In else outer.eq(inner)
         m.d.comb += self.irq.eq(registers.irq)
         self._unpack_rows(m)
         self._pack_results(m)
-        self._serve_bus(m, registers.bus)
         return m
 
     def _unpack_rows(self, m: Module) -> None:
-        rows, label = self.engine.i, self.s_axis_tdata[-8:]
-        for lane in range(self.core.lanes):
-            m.d.comb += rows.p.x[lane].eq(self.s_axis_tdata.word_select(lane, 8 * self.core.field_bytes))
+        rows, label, bits = self.engine.i, self.s_axis_tdata[-8:], 8 * self.codec.field_bytes
+        width = self.core.config.input_format.width
+        is_positive = label.any() & ~label[-1]  # so that both 0 and -1 are negative
         m.d.comb += [
-            rows.p.positive.eq(label.any() & ~label[-1]),  # so that both 0 and -1 are negative
+            rows.p.x.eq(
+                Cat(self.s_axis_tdata[lane * bits : lane * bits + width] for lane in range(self.core.lanes))
+            ),
+            rows.p.label.eq(label if self.codec.has_class else is_positive),
             rows.p.tlast.eq(self.s_axis_tlast),
             rows.valid.eq(self.s_axis_tvalid),
             self.s_axis_tready.eq(rows.ready),
@@ -66,47 +75,15 @@ class AxiCore(wiring.Component):
     def _pack_results(self, m: Module) -> None:
         results = self.engine.o
         head = Signal(32)
-        score = Signal(signed(len(self.m_axis_tdata) - 32))
+        score = Signal(signed(32 * self.codec.score_words))
+        flags = (
+            results.p.mistake << MISTAKE_BIT | ~score[-1] << PREDICTION_BIT | results.p.updated << UPDATED_BIT
+        )
         m.d.comb += [
-            head.eq(
-                results.p.mistake << MISTAKE_BIT | ~score[-1] << PREDICTION_BIT | results.p.row << ROW_SHIFT
-            ),
+            head.eq(flags | results.p.row << ROW_SHIFT),
             score.eq(results.p.score),
-            self.m_axis_tdata.eq(Cat(head, score)),
+            self.m_axis_tdata.eq(Cat(head, score, results.p.plane)),
             self.m_axis_tlast.eq(results.p.tlast),
             self.m_axis_tvalid.eq(results.valid),
             results.ready.eq(self.m_axis_tready),
         ]
-
-    def _serve_bus(self, m: Module, bus: Any) -> None:
-        """One access at a time. A write waits for both its address and its data, as AXI allows."""
-        can_write, can_read = self.s_axil_awvalid & self.s_axil_wvalid, self.s_axil_arvalid
-        write = can_write & ~(can_read & bus.write)  # take turns, so that neither starves
-        idle = Signal(init=1)
-        response = Signal(2)
-        m.d.sync += [
-            bus.request.eq(idle & (can_write | can_read)),
-            self.s_axil_awready.eq(idle & write),
-            self.s_axil_arready.eq(idle & can_read & ~write),
-        ]
-        m.d.comb += [self.s_axil_wready.eq(self.s_axil_awready)]
-        m.d.comb += [self.s_axil_bresp.eq(response), self.s_axil_rresp.eq(response)]
-
-        address = Signal.like(bus.address, reset_less=True)
-        data = Signal(32, reset_less=True)
-        m.d.comb += [bus.address.eq(address), bus.write_data.eq(data)]
-        with m.If(idle):
-            m.d.sync += [
-                address.eq(Mux(write, self.s_axil_awaddr, self.s_axil_araddr)),
-                data.eq(self.s_axil_wdata),
-            ]
-            m.d.sync += bus.whole.eq(self.s_axil_wstrb.all())
-            with m.If(can_write | can_read):
-                m.d.sync += [idle.eq(0), bus.write.eq(write)]
-
-        with m.If(bus.done):
-            m.d.sync += [self.s_axil_bvalid.eq(bus.write), self.s_axil_rvalid.eq(~bus.write)]
-            m.d.sync += response.eq(Mux(bus.refused, SLVERR, OKAY))
-            m.d.sync += self.s_axil_rdata.eq(Mux(bus.refused | bus.write, 0, bus.read_data))
-        with m.If(self.s_axil_bvalid & self.s_axil_bready | self.s_axil_rvalid & self.s_axil_rready):
-            m.d.sync += [self.s_axil_bvalid.eq(0), self.s_axil_rvalid.eq(0), idle.eq(1)]

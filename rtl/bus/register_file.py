@@ -3,29 +3,28 @@
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ...model.numbers.config import MAX_EPOCHS, ORDERS
-from ..blocks.pipeline import delay, delay_flag, select
+from ...model.numbers.config import MAX_EPOCHS
+from ..blocks.pipeline import delay, delay_flag, exceeds, select
+from ..blocks.ports import HostPort
 from ..core import Core
 from ..engine import Controls
-from .register_map import RegisterMap, Window
+from .port import Bus
+from .register_map import TABLE_BYTES, RegisterMap
+from .registers import Access, Register, Window
 
-
-class Bus(wiring.Signature):
-    """One word at a time. The rest holds still from `request` until `done`. `whole` is all four strobes."""
-
-    def __init__(self, address_bits: int) -> None:
-        asks = {"request": 1, "write": 1, "address": address_bits, "write_data": 32, "whole": 1}
-        answers = {"done": 1, "refused": 1, "read_data": 32}
-        super().__init__({k: Out(v) for k, v in asks.items()} | {k: In(v) for k, v in answers.items()})
+READ_CYCLES = 3  # through the table's multiplexers
 
 
 class RegisterFile(wiring.Component):
     """Answers every access within a bounded time. One that it refuses changes nothing but ERRORS.
 
-    cycle 0: request    1: address decoded, value judged    2: accepted or refused    3: takes effect
+    cycle 0: request    1: decoded, judged, table read    2: accepted or refused    3: takes effect
+
+    An adapter from a 64-bit bus makes an access to each half of a word. So a write with no strobes does
+    nothing, and the other half of a mapped word reads as 0.
     """
 
     def __init__(self, core: Core) -> None:
@@ -33,140 +32,212 @@ class RegisterFile(wiring.Component):
         super().__init__(
             {"bus": In(Bus(self.map.address_bits)), "engine": Out(Controls(core)), "irq": Out(1)}
         )
+        # The words of a wide value that wait for its last.
+        self._low_words = {
+            name: [Signal(32, name=f"{name}_word{k}") for k in range(window.words - 1)]
+            for name, window in self.map.windows.items()
+        }
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         bus, registers, windows = self.bus, self.map.registers, self.map.windows
-        slot_bits = (len(registers) - 1).bit_length()
-        slot, in_table = bus.address[2 : 2 + slot_bits], bus.address[2 + slot_bits :] == 0
-        hit = {
-            name: delay(m, in_table & (slot == r.offset // 4), name=f"at_{name}")
-            for name, r in registers.items()
-        }
-        hit |= {
-            name: delay(m, self._is_inside(window), name=f"at_{name}") for name, window in windows.items()
-        }
+        hit = {name: delay(m, at, name=f"at_{name}") for name, at in self._decode(bus.address).items()}
+        beside = delay(m, Cat(self._decode(bus.address ^ 4).values()).any(), name="beside_mapped")
         in_window = Cat(hit[name] for name in windows).any()
 
-        faults = self._judge(m, hit, in_window, delay(m, in_table & (slot < len(registers))))
-        judged = delay_flag(m, bus.request, 2)
-        refusals = {name: delay_flag(m, judged & fault, name=name) for name, fault in faults.items()}
+        decoded = delay_flag(m, bus.request, name="decoded")
+        ignored = delay_flag(m, decoded & bus.write & ~bus.strobes.any(), name="ignored")
+        judged = delay_flag(m, decoded & (~bus.write | bus.strobes.any()), name="judged")
+        faults = self._judge(m, hit, in_window, beside)
+        refusals = {
+            name: delay_flag(m, judged & fault, name=f"refused_{name}") for name, fault in faults.items()
+        }
         accepted = delay_flag(m, judged & ~Cat(faults.values()).any(), name="accepted")
         refused = Cat(refusals.values()).any()
 
-        fields = self._act(m, {name: accepted & bus.write & hit[name] for name in registers}, refusals)
-        words = [self._word(name, fields.get(name, {})) for name in registers]
-        table_data, cycles = select(m, words, slot)
-        assert cycles <= 3
-        m.d.sync += [bus.done.eq(refused | accepted & ~in_window), bus.refused.eq(refused)]
-        read_data = Signal(32, reset_less=True)
-        m.d.sync += read_data.eq(table_data)
-        for name, window in windows.items():
-            done, data = self._reach(m, window, getattr(self.engine, name), accepted & hit[name])
-            with m.If(done):
-                m.d.sync += [bus.done.eq(1), read_data.eq(data)]
-        m.d.comb += bus.read_data.eq(read_data)
+        raised = {name: Signal(_layout(r), name=f"raise_{name}") for name, r in registers.items()}
+        live = {
+            name: self._build(m, r, accepted & bus.write & hit[name], raised[name])
+            for name, r in registers.items()
+        }
+        self._connect(m, live, raised, refusals)
+        self._read_counters(m, live, {name: decoded & ~bus.write & hit[name] for name in registers})
+
+        by_slot = {r.offset // 4: live[name] for name, r in registers.items() if r.access != Access.COMMAND}
+        words = [Cat(by_slot.get(slot, 0), Const(0, 32))[:32] for slot in range(TABLE_BYTES // 4)]
+        table_data, cycles = select(m, words, bus.address[2:], "table")
+        assert cycles == READ_CYCLES
+        window_data = Signal(32)
+        m.d.sync += [
+            bus.done.eq(refused | ignored | accepted & ~in_window),
+            bus.refused.eq(refused),
+            window_data.eq(0),
+        ]
+        for name, port in self._window_ports(m).items():
+            word = self._reach(m, windows[name], port, accepted & hit[name])
+            with m.If(port.done):
+                m.d.sync += [bus.done.eq(1), window_data.eq(word)]
+        m.d.comb += bus.read_data.eq(
+            Mux(delay(m, bus.address < TABLE_BYTES, name="in_table"), table_data, window_data)
+        )
         return m
 
-    def _field(self, register: str, name: str) -> Value:
-        """A field of the word being written."""
-        width = next(field.width for field in self.map[register].fields if field.name == name)
-        return self.bus.write_data[self.map[register].shifts[name] :][:width]
+    def _decode(self, address: Value) -> dict[str, Value]:
+        """Whether the address lies in each register and each window."""
+        found = {name: address[2:] == r.offset // 4 for name, r in self.map.registers.items()}
+        for name, window in self.map.windows.items():
+            _, index, plane = _place(window, address)
+            page = address[(window.size - 1).bit_length() :] == window.offset // window.size
+            found[name] = page & (index < window.count) & (plane < window.planes)
+        return found
 
-    def _word(self, name: str, values: dict[str, Any]) -> Value:
-        parts = [
-            Cat(values.get(f.name, Const(f.reset)), Const(0, 32))[: f.width] for f in self.map[name].fields
-        ]
-        return Cat(*parts, Const(0, 32))[:32]
+    def _written(self, register: str) -> Any:
+        """The fields of the word being written."""
+        layout = _layout(self.map[register])
+        return layout(self.bus.write_data[: layout.size])
 
-    def _place(self, window: Window) -> tuple[Value, Value]:
-        """The value and the word within it that the address names."""
-        low, high = 2 + (window.words - 1).bit_length(), (window.size - 1).bit_length()
-        return self.bus.address[low:high], self.bus.address[2:low]
+    def _written_value(self, window: str) -> Value:
+        return Cat(self._low_words[window], self.bus.write_data)
 
-    def _is_inside(self, window: Window) -> Value:
-        page = self.bus.address[(window.size - 1).bit_length() :]
-        return (page == window.offset // window.size) & (self._place(window)[0] < window.count)
-
-    def _judge(self, m: Module, hit: dict[str, Value], in_window: Value, in_table: Value) -> dict[str, Value]:
+    def _judge(self, m: Module, hit: dict[str, Value], in_window: Value, beside: Value) -> dict[str, Value]:
         """The reasons to refuse this access, two cycles after its request."""
-        bus, core = self.bus, self.core
-        writable = [name for name, r in self.map.registers.items() if r.access not in ("constant", "read")]
-        writable += [name for name, window in self.map.windows.items() if window.writable]
-        mapped = Mux(bus.write, Cat(hit[name] for name in writable).any(), in_table | in_window)
+        bus, core, windows = self.bus, self.core, self.map.windows
+        writable = [name for name, place in (self.map.registers | windows).items() if place.writable]
+        mapped = Mux(bus.write, Cat(hit[name] for name in writable).any(), Cat(*hit.values(), beside).any())
 
-        commands = Cat(self._field("control", name) for name in ("start", "clear_weights", "clear_rows"))
-        disturbs = hit["setup"] | hit["max_epochs"] | hit["control"] & commands.any()
+        control, setup = self._written("control"), self._written("setup")
+        disturbs = hit["max_epochs"] | hit["control"] & (
+            control.start | control.clear_weights | control.clear_rows
+        )
 
-        mode, order = self._field("setup", "mode"), self._field("setup", "order")
+        def completes(window: Window) -> Value:
+            return _place(window, bus.address)[0] == window.words - 1
+
         most_epochs = core.config.max_epochs if core.kind == "dual" else MAX_EPOCHS  # its widths end there
+        top = bus.write_data[(windows["weights"].format.width - 1) % 32 :]
         bad_values = {
-            "setup": ~mode.matches(*core.modes) | (order >= len(ORDERS)),
-            "max_epochs": (bus.write_data == 0) | (bus.write_data > most_epochs),
-            "weights": self._overflows(self.map.windows["weights"]),
+            "setup": ~setup.mode.matches(*core.modes) | (setup.order >= len(core.orders)),
+            "max_epochs": ~bus.write_data.any() | exceeds(bus.write_data, most_epochs),
+            "weights": completes(windows["weights"]) & top.any() & ~top.all(),
+            "margin": completes(windows["margin"])
+            & exceeds(self._written_value("margin"), core.config.raw_margin),
         }
-        bad_value = Cat(hit[name] & delay(m, bad) for name, bad in bad_values.items()).any()
-        return {
-            "unmapped": delay(m, ~mapped),
-            "busy": delay(m, mapped & self.engine.busy & (in_window | bus.write & disturbs)),
-            "bad_value": delay(m, mapped & bus.write & (bad_value | ~bus.whole)),
+        bad_value = Cat(
+            hit[name] & delay(m, bad, name=f"bad_{name}") for name, bad in bad_values.items()
+        ).any()
+        faults = {
+            "unmapped": ~mapped,
+            "busy": mapped & self.engine.busy & (in_window | bus.write & disturbs),
+            "bad_value": mapped & bus.write & (bad_value | ~bus.strobes.all()),
         }
+        return {name: delay(m, fault, name=f"is_{name}") for name, fault in faults.items()}
 
-    def _overflows(self, window: Window) -> Value:
-        """Whether the word being written completes a value that the window's format cannot hold."""
-        if not window.writable:
-            return Const(0)
-        top = self.bus.write_data[(window.format.width - 1) % 32 :]
-        return (self._place(window)[1] == window.words - 1) & top.any() & ~top.all()
+    def _build(self, m: Module, register: Register, write: Value, raised: Any) -> Any:
+        """A register's fields, each with the logic of its kind of access."""
+        layout, written = _layout(register), self._written(register.name)
+        if register.access == Access.CONSTANT:
+            return Const(register.reset, layout.size)
+        live = Signal(layout, name=register.name, init=register.unpack(register.reset))
+        for field in register.fields:
+            value, new = live[field.name], written[field.name]
+            if field.access == Access.READ_WRITE:
+                m.d.sync += value.eq(Mux(write, new, value))
+            elif field.access == Access.COMMAND:
+                m.d.sync += value.eq(write & new)
+            elif field.access == Access.CLEAR:
+                m.d.sync += value.eq(value & ~(write & new) | raised[field.name])
+        return live
 
-    def _act(
-        self, m: Module, writes: dict[str, Value], refusals: dict[str, Value]
-    ) -> dict[str, dict[str, Any]]:
-        """Carries out the writes to registers, and returns the live fields of each."""
+    def _connect(
+        self, m: Module, live: dict[str, Any], raised: dict[str, Any], refusals: dict[str, Value]
+    ) -> None:
+        engine, control, setup, status, errors = (
+            self.engine,
+            live["control"],
+            live["setup"],
+            live["status"],
+            raised["errors"],
+        )
+        m.d.comb += [
+            engine.start.eq(control.start),
+            engine.stop.eq(control.stop),
+            engine.clear_weights.eq(control.clear_weights),
+            engine.clear_rows.eq(control.clear_rows),
+            engine.mode.eq(setup.mode),
+            engine.order.eq(setup.order),
+            engine.trace.eq(setup.trace),
+            engine.hold.eq(setup.hold),
+            engine.max_epochs.eq(live["max_epochs"].value),
+            live["rows"].value.eq(engine.rows),
+            status.busy.eq(engine.busy | engine.done),
+            status.converged.eq(engine.converged),
+            status.limit.eq(engine.limit),
+            status.overflow.eq(engine.overflow),
+            status.error.eq(live["errors"].as_value().any()),
+            errors.too_many_rows.eq(engine.too_many_rows),
+            errors.short_row.eq(engine.short_row),
+            errors.no_rows.eq(engine.no_rows),
+            errors.bad_label.eq(engine.bad_label),
+            *(errors[name].eq(refusal) for name, refusal in refusals.items()),
+            raised["interrupt"].done.eq(engine.done),
+            self.irq.eq(live["interrupt"].done),
+        ]
+        with m.If(control.start):
+            m.d.sync += live["interrupt"].done.eq(0)
+
+    def _read_counters(self, m: Module, live: dict[str, Any], reads: dict[str, Value]) -> None:
+        """Reading a low word holds its high word until that is read, so the pair is never torn."""
         engine = self.engine
-        for name in self.map["control"].shifts:
-            m.d.sync += getattr(engine, name).eq(writes["control"] & self._field("control", name))
-
-        fields: dict[str, dict[str, Any]] = {}
-        for name in ("setup", "max_epochs"):
-            fields[name] = {f.name: Signal(f.width, name=f.name, init=f.reset) for f in self.map[name].fields}
-            for field, value in fields[name].items():
-                m.d.comb += getattr(engine, name if field == "value" else field).eq(value)
-                with m.If(writes[name]):
-                    m.d.sync += value.eq(self._field(name, field))
-
-        causes = {name: getattr(engine, name) for name in ("done", "too_many_rows", "short_row", "no_rows")}
-        for name in ("interrupt", "errors"):
-            fields[name] = {field: Signal(name=field) for field in self.map[name].shifts}
-            for field, flag in fields[name].items():
-                cleared = writes[name] & self._field(name, field) | (engine.start if field == "done" else 0)
-                m.d.sync += flag.eq(flag & ~cleared | (causes | refusals)[field])
-        m.d.comb += self.irq.eq(fields["interrupt"]["done"])
-
-        fields["rows"] = {"value": engine.rows}
-        fields["status"] = {
-            "busy": engine.busy | engine.done,
-            "converged": engine.converged,
-            "limit": engine.limit,
-            "overflow": delay(m, engine.overflows.any()),
-            "error": Cat(fields["errors"].values()).any(),
+        counters = {
+            "checks": engine.checks,
+            "updates": engine.updates,
+            "overflows": engine.overflows,
+            "stalls": engine.stalls,
         }
-        for name in ("checks", "updates", "overflows"):
-            counter = getattr(engine, name)
-            fields[f"{name}_low"], fields[f"{name}_high"] = {"value": counter[:32]}, {"value": counter[32:]}
-        return fields
+        for name, counter in counters.items():
+            low, high = f"{name}_low", f"{name}_high"
+            held, is_held = Signal(32, name=f"{name}_held", reset_less=True), Signal(name=f"{name}_is_held")
+            m.d.sync += is_held.eq(reads[low] | is_held & ~reads[high] & ~engine.start)
+            with m.If(reads[low] | ~is_held):
+                m.d.sync += held.eq(counter[32:])
+            m.d.comb += [live[low].value.eq(counter[:32]), live[high].value.eq(held)]
 
-    def _reach(self, m: Module, window: Window, access: Any, accepted: Value) -> tuple[Value, Value]:
-        """Passes an access on to the engine. Returns when it is done, and the word that it read."""
-        index, word = self._place(window)
-        m.d.comb += [access.request.eq(delay_flag(m, accepted)), access.index.eq(delay(m, index))]
+    def _window_ports(self, m: Module) -> dict[str, Any]:
+        """The engine serves its weights and alphas. The margin is kept here."""
+        engine, margin = (
+            self.engine,
+            HostPort(1, self.map.windows["margin"].format.width).create(path=("margin",)),
+        )
+        m.d.comb += [margin.done.eq(margin.request), margin.read_data.eq(engine.margin)]
+        with m.If(margin.request & margin.write):
+            m.d.sync += engine.margin.eq(margin.write_data)
+        return {"margin": margin, "weights": engine.weights} | (
+            {"alphas": engine.alphas} if self.core.kind == "dual" else {}
+        )
+
+    def _reach(self, m: Module, window: Window, port: Any, accepted: Value) -> Value:
+        """Passes an access on. Returns the word that it has read, once the port is done."""
+        word, index, plane = _place(window, self.bus.address)
+        m.d.comb += [
+            port.request.eq(delay_flag(m, accepted, name=f"{window.name}_asked")),
+            Cat(port.index, port.plane).eq(delay(m, Cat(index, plane), name=f"{window.name}_place")),
+        ]
         if window.writable:
-            low_words = [Signal(32, name="low_word") for _ in range(window.words - 1)]
-            for number, low_word in enumerate(low_words):
-                with m.If(access.request & self.bus.write & (word == number)):
+            for number, low_word in enumerate(self._low_words[window.name]):
+                with m.If(port.request & self.bus.write & (word == number)):
                     m.d.sync += low_word.eq(self.bus.write_data)
-            m.d.comb += access.write.eq(self.bus.write & (word == window.words - 1))
-            m.d.comb += access.write_data.eq(Cat(*low_words, self.bus.write_data))
-        value = Signal(32 * window.words)
-        m.d.comb += value.eq(access.read_data)
-        return access.done, value.word_select(word, 32)
+            m.d.comb += port.write.eq(self.bus.write & (word == window.words - 1))
+            m.d.comb += port.write_data.eq(self._written_value(window.name))
+        value = Signal(32 * window.words, name=f"{window.name}_value")
+        m.d.comb += value.eq(port.read_data)
+        return value.word_select(word, 32)
+
+
+def _layout(register: Register) -> data.StructLayout:
+    return data.StructLayout({field.name: field.width for field in register.fields})
+
+
+def _place(window: Window, address: Value) -> tuple[Value, Value, Value]:
+    """The word, the value and the plane of a window that an address names."""
+    value, plane, end = ((size - 1).bit_length() for size in (4 * window.words, window.stride, window.size))
+    return address[2:value], address[value:plane], address[plane:end]

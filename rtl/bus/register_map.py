@@ -1,104 +1,44 @@
 """The register table. The hardware, the C header, the datasheet and the stimulus are all made from it."""
 
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from dataclasses import replace
 
 from ...model.numbers.config import ORDERS, OVERFLOWS, ROUNDINGS
 from ...model.numbers.formats import Format, fraction_bits
-from ..core import KINDS, Core
+from ..core import KINDS, MODE_NAMES, Core
+from .registers import Access, Field, Register, Window
 
 IDENTITY = int.from_bytes(b"FXT1")
-MODE_NAMES = ("train", "online", "predict")
 MIN_ADDRESS_BITS = 12
 
-
-@dataclass(frozen=True)
-class Field:
-    """`reset` is the value after reset, and for ever in a constant. `choices` name the values from 0."""
-
-    name: str
-    width: int
-    meaning: str
-    reset: int = 0
-    choices: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Register:
-    """32 bits, with its fields packed from bit 0.
-
-    `access` is `constant`, `read`, `read-write`, `command` (ones act) or `clear` (ones clear).
-    """
-
-    name: str
-    offset: int
-    access: str
-    fields: tuple[Field, ...]
-
-    @property
-    def shifts(self) -> dict[str, int]:
-        starts = accumulate((field.width for field in self.fields), initial=0)
-        return {field.name: start for field, start in zip(self.fields, starts, strict=False)}
-
-    @property
-    def is_word(self) -> bool:
-        return len(self.fields) == 1 and self.fields[0].width == 32
-
-    def pack(self, **values: int) -> int:
-        return sum(value << self.shifts[name] for name, value in values.items())
-
-    def unpack(self, word: int) -> dict[str, int]:
-        return {field.name: word >> self.shifts[field.name] & (1 << field.width) - 1 for field in self.fields}
-
-    @property
-    def reset(self) -> int:
-        return self.pack(**{field.name: field.reset for field in self.fields})
-
-
-@dataclass(frozen=True)
-class Window:
-    """`count` signed values of `words` words each, low word first. Writing the last word stores a value."""
-
-    name: str
-    count: int
-    format: Format
-    writable: bool
-    meaning: str
-    offset: int = 0
-
-    @property
-    def access(self) -> str:
-        return "read-write" if self.writable else "read"
-
-    @property
-    def words(self) -> int:
-        return 1 << ((self.format.width - 1) // 32).bit_length()
-
-    @property
-    def size(self) -> int:
-        """Bytes that it spans. A power of two, so that the top address bits select it."""
-        return 4 * self.words << (self.count - 1).bit_length()
-
-    def address(self, index: int, word: int = 0) -> int:
-        return self.offset + 4 * (index * self.words + word)
+# No offset may ever move: drivers and exported headers hold them.
+TABLE_BYTES, MARGIN_OFFSET, WINDOWS_OFFSET = 0x80, 0xC0, 0x100
+COUNTERS = {
+    "checks": (0x38, "Rows checked in this run"),
+    "updates": (0x40, "Updates in this run, summed over the classes"),
+    "overflows": (0x48, "Updates in which a weight or the bias left its range"),
+    "stalls": (0x50, "Cycles of this stream in which the core held tready low of its own accord"),
+}
 
 
 class RegisterMap:
     """The registers of one core by name, as `registers["status"]`, and its `windows`."""
 
     def __init__(self, core: Core) -> None:
-        table = _table(core)
-        self.registers = {
-            name: Register(name, 4 * slot, access, tuple(fields))
-            for slot, (name, access, fields) in enumerate(table)
-        }
+        table = sorted([*_description(core), *_controls(core)], key=lambda register: register.offset)
+        self.registers = {register.name: register for register in table}
         config = core.config
-        weights = "The weights, then the bias." if config.degree == 1 else "The bias."
-        windows = [Window("weights", core.weight_count, config.weight_format, core.kind != "dual", weights)]
-        if core.kind == "dual":
+        margin = Format.holding(0, config.raw_margin, 0)
+        meaning = f"The update margin as a score code, from 0 to the {config.raw_margin} that it resets to."
+        self.windows = {"margin": Window("margin", 1, margin, True, meaning, MARGIN_OFFSET)}
+
+        meaning = "The weights, then the bias." if config.degree == 1 else "The bias."
+        is_dual = core.kind == "dual"
+        windows = [
+            Window("weights", core.weight_count, config.weight_format, not is_dual, meaning, 0, config.planes)
+        ]
+        if is_dual:
             windows.append(Window("alphas", core.capacity, config.alpha_format, False, "Each row's alpha."))
-        self.windows: dict[str, Window] = {}
-        end = 0x100
+        end = WINDOWS_OFFSET
         for window in windows:
             offset = -(-end // window.size) * window.size
             self.windows[window.name] = replace(window, offset=offset)
@@ -108,117 +48,121 @@ class RegisterMap:
     def __getitem__(self, name: str) -> Register:
         return self.registers[name]
 
+    def holds(self, address: int) -> bool:
+        in_table = any(register.offset == address for register in self.registers.values())
+        return in_table or any(window.holds(address) for window in self.windows.values())
 
-def _table(core: Core) -> list[tuple[str, str, list[Field]]]:
-    config, x, w = core.config, core.config.input_format, core.config.weight_format
 
-    def choice(name: str, width: int, meaning: str, choices: tuple[str, ...], chosen: str) -> Field:
-        return Field(name, width, meaning, choices.index(chosen), choices)
+def _word(offset: int, name: str, access: Access, meaning: str, reset: int = 0) -> Register:
+    return Register(offset, name, (Field("value", access, 32, meaning, reset),))
 
-    def word(name: str, access: str, meaning: str, reset: int = 0) -> tuple[str, str, list[Field]]:
-        return name, access, [Field("value", 32, meaning, reset)]
 
-    def flags(**meanings: str) -> list[Field]:
-        return [Field(name, 1, meaning) for name, meaning in meanings.items()]
+def _flags(offset: int, name: str, access: Access, /, **meanings: str) -> Register:
+    return Register(
+        offset, name, tuple(Field(flag, access, 1, meaning) for flag, meaning in meanings.items())
+    )
 
-    epochs = f"1 to {config.max_epochs:,}" if core.kind == "dual" else "1 or more"
-    counters = {
-        "checks": "Rows checked in this run",
-        "updates": "Updates in this run",
-        "overflows": "Updates in which a weight or the bias left its range",
-    }
+
+def _choice(
+    name: str, access: Access, width: int, meaning: str, choices: tuple[str, ...], chosen: str
+) -> Field:
+    return Field(name, access, width, meaning, choices.index(chosen), choices)
+
+
+def _description(core: Core) -> list[Register]:
+    """What was built."""
+    config, x, w, fixed = core.config, core.config.input_format, core.config.weight_format, Access.CONSTANT
+    build = (
+        _choice("kind", fixed, 2, "The kind of core.", KINDS, core.kind),
+        Field("degree", fixed, 2, "The kernel's degree.", config.degree),
+        _choice("rounding", fixed, 3, "How a step is rounded.", ROUNDINGS, config.rounding),
+        _choice(
+            "overflow", fixed, 1, "What a weight does at the end of its range.", OVERFLOWS, config.overflow
+        ),
+        Field("lookahead", fixed, 1, "The core has Gram look-ahead.", core.lookahead),
+        Field("pocket", fixed, 1, "Training ends with the pocket weights.", config.pocket),
+        Field("rate_shift", fixed, 6, "The rate is RATE over 2 to this power.", fraction_bits(config.rate)),
+        Field("bias_rate_shift", fixed, 6, "Likewise for BIAS_RATE.", fraction_bits(config.bias_rate)),
+        Field("line_rate", fixed, 1, "Look-ahead serves streams too.", core.line_rate),
+    )
+    shape = (
+        Field("features", fixed, 16, "Features in a row.", config.features),
+        Field("lanes", fixed, 16, "Features in a beat.", core.lanes),
+    )
+    formats = (
+        Field("input_integer", fixed, 8, "Integer bits of an input, with the sign.", x.integer_bits),
+        Field("input_fraction", fixed, 8, "Fraction bits of an input.", x.fraction_bits),
+        Field("weight_integer", fixed, 8, "Integer bits of a weight, with the sign.", w.integer_bits),
+        Field("weight_fraction", fixed, 8, "Fraction bits of a weight.", w.fraction_bits),
+    )
     return [
-        word("id", "constant", 'The letters "FXT1".', IDENTITY),
-        (
-            "build",
-            "constant",
-            [
-                choice("kind", 2, "The kind of core.", KINDS, core.kind),
-                Field("degree", 2, "The kernel's degree.", config.degree),
-                choice("rounding", 3, "How a step is rounded.", ROUNDINGS, config.rounding),
-                choice(
-                    "overflow", 1, "What a weight does at the end of its range.", OVERFLOWS, config.overflow
-                ),
-                Field("lookahead", 1, "The core has Gram look-ahead.", core.lookahead),
-                Field("pocket", 1, "Training ends with the pocket weights.", config.pocket),
-                Field("rate_shift", 6, "The rate is RATE over 2 to this power.", fraction_bits(config.rate)),
-                Field("bias_rate_shift", 6, "Likewise for BIAS_RATE.", fraction_bits(config.bias_rate)),
-            ],
-        ),
-        (
-            "shape",
-            "constant",
-            [
-                Field("features", 16, "Features in a row.", config.features),
-                Field("lanes", 16, "Features in a beat.", core.lanes),
-            ],
-        ),
-        word("capacity", "constant", "Rows that can be stored.", core.capacity),
-        (
-            "formats",
-            "constant",
-            [
-                Field("input_integer", 8, "Integer bits of an input, with the sign.", x.integer_bits),
-                Field("input_fraction", 8, "Fraction bits of an input.", x.fraction_bits),
-                Field("weight_integer", 8, "Integer bits of a weight, with the sign.", w.integer_bits),
-                Field("weight_fraction", 8, "Fraction bits of a weight.", w.fraction_bits),
-            ],
-        ),
-        word("rate", "constant", "The numerator of the rate.", config.rate.numerator),
-        word("bias_rate", "constant", "The numerator of the bias rate.", config.bias_rate.numerator),
-        word("rows", "read", "Rows stored now."),
-        (
+        _word(0x00, "id", fixed, 'The letters "FXT1".', IDENTITY),
+        Register(0x04, "build", build),
+        Register(0x08, "shape", shape),
+        _word(0x0C, "capacity", fixed, "Rows that can be stored.", core.capacity),
+        Register(0x10, "formats", formats),
+        _word(0x14, "rate", fixed, "The numerator of the rate.", config.rate.numerator),
+        _word(0x18, "bias_rate", fixed, "The numerator of the bias rate.", config.bias_rate.numerator),
+        _word(0x58, "classes", fixed, "Classes that the core tells apart.", config.classes),
+    ]
+
+
+def _controls(core: Core) -> list[Register]:
+    """What runs it, and what it tells of a run."""
+    config, setting = core.config, Access.READ_WRITE
+    setup = (
+        _choice("mode", setting, 2, "What the next START does.", MODE_NAMES, MODE_NAMES[core.modes[0]]),
+        _choice("order", setting, 2, "Where training goes after an update.", ORDERS, config.order),
+        Field("trace", setting, 1, "Send each update of training to m_axis."),
+        Field("hold", setting, 1, "Store no rows: while the core is idle they wait, whatever the mode."),
+    )
+    epochs = f"1 to {config.max_epochs:,}" if core.kind == "dual" else "1 or more"
+    halves = ((0, "low", "low word."), (4, "high", "high word, as it was when the low word was read."))
+    return [
+        _word(0x1C, "rows", Access.READ, "Rows stored now."),
+        _flags(
+            0x20,
             "control",
-            "command",
-            flags(
-                start="Zero the counters and run in the set mode.",
-                stop="End the run early, or end a stream after the present row. Allowed while busy.",
-                clear_weights="Go back to the starting weights.",
-                clear_rows="Forget the stored rows.",
-            ),
+            Access.COMMAND,
+            start="Zero the counters and run in the set mode.",
+            stop="End the run early, or end a stream after the present row. Allowed while busy.",
+            clear_weights="Go back to the starting weights.",
+            clear_rows="Forget the stored rows.",
         ),
-        (
-            "setup",
-            "read-write",
-            [
-                choice("mode", 2, "What START does.", MODE_NAMES, MODE_NAMES[core.modes[0]]),
-                choice("order", 2, "Where training goes after a mistake.", ORDERS, config.order),
-                Field("trace", 1, "Send each mistake of training to m_axis."),
-            ],
-        ),
-        word(
+        Register(0x24, "setup", setup),
+        _word(
+            0x28,
             "max_epochs",
-            "read-write",
+            setting,
             f"Training stops after this many checks a row: {epochs}.",
             config.max_epochs,
         ),
-        (
+        _flags(
+            0x2C,
             "status",
-            "read",
-            flags(
-                busy="A run is under way.",
-                converged="The last run converged.",
-                limit="The last run stopped at MAX_EPOCHS.",
-                overflow="OVERFLOWS is not zero.",
-                error="A bit of ERRORS is set.",
-            ),
+            Access.READ,
+            busy="A run is under way.",
+            converged="The last run converged.",
+            limit="The last run stopped at MAX_EPOCHS.",
+            overflow="OVERFLOWS is not zero.",
+            error="A bit of ERRORS is set.",
         ),
-        ("interrupt", "clear", flags(done="A run has ended. Drives irq. START clears it too.")),
-        (
+        _flags(0x30, "interrupt", Access.CLEAR, done="A run has ended. Drives irq. START clears it too."),
+        _flags(
+            0x34,
             "errors",
-            "clear",
-            flags(
-                too_many_rows="A row past CAPACITY was dropped.",
-                short_row="A row was dropped because tlast or a command cut it short.",
-                no_rows="START found no rows to use, so the run ended at once.",
-                busy="An access was refused because a run was under way.",
-                unmapped="An access was refused because its address takes no such access.",
-                bad_value="A write was refused for its value, or for not writing all four bytes.",
-            ),
+            Access.CLEAR,
+            too_many_rows="A row past CAPACITY was dropped.",
+            short_row="A row was dropped because tlast or a command cut it short.",
+            no_rows="START found no rows to use, so the run ended at once.",
+            busy="An access was refused because a run was under way.",
+            unmapped="An access was refused because its address takes no such access.",
+            bad_value="A write was refused for its value, or for writing only some of its bytes.",
+            bad_label="A row's label was no class, so it was neither stored nor learnt from.",
         ),
         *(
-            word(f"{name}_{half}", "read", f"{meaning}, {half} word.")
-            for name, meaning in counters.items()
-            for half in ("low", "high")
+            _word(offset + step, f"{name}_{half}", Access.READ, f"{meaning}, {words}")
+            for name, (offset, meaning) in COUNTERS.items()
+            for step, half, words in halves
         ),
     ]

@@ -17,6 +17,7 @@ class Part:
     cells: dict[str, dict[str, int]]
     holds: dict[str, int]
     device: tuple[str, ...] = ()
+    narrowest_product: int = 4  # Yosys makes narrower ones of LUTs
 
 
 def _ecp5(size: int, luts: int, dsps: int, brams: int) -> Part:
@@ -41,6 +42,7 @@ PARTS = {
         {"luts": {"SB_LUT4": 1}, "ffs": {"SB_DFF*": 1}, "dsps": {"SB_MAC16": 1}, "brams": {"SB_RAM40*": 1}},
         {"luts": 5280, "ffs": 5280, "dsps": 8, "brams": 30},
         ("--up5k", "--package", "sg48"),
+        narrowest_product=11,
     ),
     "xc7": Part(
         "AMD 7 series",

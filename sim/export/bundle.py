@@ -1,6 +1,6 @@
 """The files that an FPGA engineer takes away: a core, its testbench, and their descriptions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,7 @@ def write_bundle(
     kind: str | None = None,
     lanes: int | None = None,
     lookahead: bool | None = None,
+    line_rate: bool = False,
     resume: SavedModel | None = None,
     seed: int = 0,
     command: str = "fixtron.sim.write_bundle",
@@ -59,12 +60,14 @@ def write_bundle(
     require_writable(Path(out, "expected.hex"))
     if kind == "dual" and not isinstance(source, Problem | Config):
         options.setdefault("form", "dual")
-    subject = _settle(source, resume, options)
+    subject = _settle(source, resume, kind == "predict", options)
     problem = subject if isinstance(subject, Problem) else None
     config = subject.config if isinstance(subject, Problem) else subject
-    core = plan(config, kind=kind, lanes=lanes, lookahead=lookahead, name=name)
+    core = plan(config, kind=kind, lanes=lanes, lookahead=lookahead, line_rate=line_rate, name=name)
 
-    sample = shortened(core, problem or seeded_problem(config, seed))
+    sample = shortened(
+        core, replace(problem, config=core.config) if problem else seeded_problem(core.config, seed)
+    )
     stimulus = exercise(core, sample)
     values = description(core) | {
         "version": version("fixtron"),
@@ -84,7 +87,7 @@ def write_bundle(
         f"{name}.h": ("its registers and packing, for C", text("registers.h")),
         f"{name}.core": ("a FuseSoC core, with the target sim", text("fusesoc.core")),
         f"{name}_tb.v": ("a self-checking testbench", text("testbench.v")),
-        "stimulus.hex": ("what the testbench sends", to_hex(stimulus.commands())),
+        "stimulus.hex": ("what the testbench sends", b"".join(map(to_hex, stimulus.commands()))),
         "expected.hex": ("the golden model's answers", b"".join(map(to_hex, stimulus.expected()))),
     }
     with staged(out) as scratch:
@@ -94,11 +97,18 @@ def write_bundle(
     return Bundle(core, files, problem, sample)
 
 
-def _settle(source: Source, resume: SavedModel | None, options: dict[str, Any]) -> Problem | Config:
+def _settle(
+    source: Source, resume: SavedModel | None, predicts: bool, options: dict[str, Any]
+) -> Problem | Config:
+    if not isinstance(source, Source):
+        raise FixtronError(
+            f"a core is made from a Dataset, Problem, Config or SavedModel, not a {type(source).__name__}: "
+            "give a fitted FixedPointPerceptron's model_, or use from_linear for another linear classifier"
+        )
     if resume is not None:
         if not isinstance(source, Dataset):
             raise TypeError("only a Dataset can resume a model")
-        return resume.resume(source, **options)
+        return (resume.predicting if predicts else resume.resume)(source, **options)
     if isinstance(source, Dataset | Problem):
         return as_problem(source, options)
     if isinstance(source, Config):
@@ -111,7 +121,8 @@ def _settle(source: Source, resume: SavedModel | None, options: dict[str, Any]) 
             raise FixtronError(
                 f"the model has {counted(source.perceptron.config.features, 'feature')}: leave out --features"
             )
-        return source.starting_config(**({} if rows is None else {"capacity": rows}) | options)
+        configured = source.predicting_config if predicts else source.starting_config
+        return configured(**({} if rows is None else {"capacity": rows}) | options)
     if features is None:
         raise FixtronError("the core needs a size: give DATA, --model MODEL, or --features and --rows")
     if rows is None:

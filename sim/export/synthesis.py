@@ -5,26 +5,29 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 from amaranth.lib.wiring import Signature
 
 from ...model.data.dataset import Dataset
 from ...model.errors import FixtronError
 from ...model.learning.problem import Problem
-from ...model.learning.training import Progress, as_problem
+from ...model.learning.training import Progress
 from ...model.numbers.config import require_choice
+from ...model.saved import SavedModel
 from ...rtl.bus.axi import port_list
-from ...rtl.core import Core, plan
+from ...rtl.core import TRAIN, Core
+from ...rtl.flow.fitting import require_dsps
 from ...rtl.flow.parts import PARTS, Part
 from ...rtl.flow.synthesis import Timing, synthesised
 from ...rtl.flow.verilog import core_verilog
 from ..checker import Difference
-from ..simulation import check, rough_cycles, simulate
+from ..jobs import Job, plan_job
+from ..simulation import check, simulate_job
 from ..simulators.runners import INSTALL, is_present
-from ..stimulus.commands import Op, Stimulus
-from ..stimulus.training import add_training
+from ..stimulus.exercise import relabelled
 from ..templating import render
 
-SHORT_RUN_ROWS, SHORT_RUN_EPOCHS = 24, 4
+SHORT_RUN_CYCLES, SHORT_RUN_EPOCHS, SHORT_RUN_VALUES = 96, 4, 40
 RATE_CYCLES = 5_000_000  # cycles for each check are measured on at most about this much of the run
 STAGES = 4
 
@@ -56,24 +59,36 @@ class Synthesis:
 def synthesise(
     data: Dataset | Problem,
     *,
+    mode: str | None = None,
+    model: SavedModel | None = None,
     part: str = "ecp5-25k",
-    lanes: int | None = None,
-    lookahead: bool | None = None,
     pack: bool = True,
     placer_seed: int = 1,
     check_netlist: bool = True,
     progress: Progress | None = None,
     **options: Any,
 ) -> Synthesis:
-    """Measure the core that `write_bundle` would export. `options` are those of `train`."""
+    """Measure the core that `write_bundle` would export. The other arguments are those of `simulate`."""
+    job = plan_job(data, mode, model, options)
+    return synthesise_job(job, part, pack, placer_seed, check_netlist, progress)
+
+
+def synthesise_job(
+    job: Job,
+    part: str = "ecp5-25k",
+    pack: bool = True,
+    placer_seed: int = 1,
+    check_netlist: bool = True,
+    progress: Progress | None = None,
+) -> Synthesis:
     require_choice("--part", part, tuple(PARTS))
-    target, problem = PARTS[part], as_problem(data, options)
-    core = plan(problem.config, lanes=lanes, lookahead=lookahead)
+    target, core = PARTS[part], job.core
     check_netlist = check_netlist and bool(target.device)
     if check_netlist and not is_present("icarus"):
         raise FixtronError(
             f"simulating the netlist needs {INSTALL['icarus']}: install that, or add --no-check-netlist"
         )
+    require_dsps(core, target)
     stage = progress or (lambda done, total: None)
 
     stage(0, STAGES)
@@ -83,26 +98,23 @@ def synthesise(
             return found
         netlist.require_fit()
         stage(1, STAGES)
-        if check_netlist and (difference := netlist_difference(core, problem, target, netlist.verilog())):
+        if check_netlist and (difference := netlist_difference(job, target, netlist.verilog())):
             return replace(found, difference=difference)
         stage(2, STAGES)
         timing = netlist.place_and_route(placer_seed)
     stage(3, STAGES)
-    run = simulate(_bounded(core, problem), lanes=core.lanes, lookahead=core.lookahead)
+    run = simulate_job(_bounded(job))
     checks = run.result.checks if run.result else None
     return replace(found, timing=timing, checks=checks, cycles=run.cycles, difference=run.difference)
 
 
-def netlist_difference(core: Core, problem: Problem, part: Part, netlist: str) -> Difference | None:
-    """Train the netlist on a few of the rows, with every third label flipped so that it makes updates."""
+def netlist_difference(job: Job, part: Part, netlist: str) -> Difference | None:
+    """Run the netlist on a few of the rows, with every third label wrong so that it makes updates."""
+    core, problem = job.core, job.problem
     config = replace(problem.config, max_epochs=min(problem.config.max_epochs, SHORT_RUN_EPOCHS))
-    rows = slice(max(2, SHORT_RUN_ROWS // core.beats))
-    codes, y = problem.codes[rows], problem.y[rows].copy()
-    y[::3] *= -1
-    stimulus = Stimulus(core)
-    stimulus.add(Op.RESET)
-    stimulus.send(codes, y)
-    add_training(stimulus, Problem(problem.data, config, codes, y))
+    rows = slice(max(2, SHORT_RUN_CYCLES // core.row_cycles // config.max_epochs))
+    short = Problem(problem.data, config, problem.codes[rows], relabelled(config, problem.y[rows], every=3))
+    stimulus = replace(job, problem=short).stimulus(most_values=SHORT_RUN_VALUES)
     return check(stimulus, "icarus", _cell_models(core, part) + netlist)
 
 
@@ -116,8 +128,14 @@ def _cell_models(core: Core, part: Part) -> str:
     return "`define NO_INCLUDES\n" + models + render("ecp5_cells.v", core)
 
 
-def _bounded(core: Core, problem: Problem) -> Problem:
-    """The problem, with fewer epochs if its run would pass `RATE_CYCLES`."""
-    while problem.config.max_epochs > 1 and rough_cycles(core, problem, RATE_CYCLES) > RATE_CYCLES:
-        problem = replace(problem, config=replace(problem.config, max_epochs=problem.config.max_epochs // 2))
-    return problem
+def _bounded(job: Job) -> Job:
+    """The job, with fewer epochs or a shorter stream if it would pass `RATE_CYCLES`."""
+    problem = job.problem
+    if job.mode != TRAIN:
+        rows = slice(RATE_CYCLES // job.core.row_cycles)
+        data = problem.data.take(problem.data_rows(np.arange(len(problem.y[rows]))))
+        return replace(job, problem=Problem(data, problem.config, problem.codes[rows], problem.y[rows]))
+    if problem.config.max_epochs == 1 or job.rough_cycles(RATE_CYCLES) <= RATE_CYCLES:
+        return job
+    config = replace(problem.config, max_epochs=problem.config.max_epochs // 2)
+    return _bounded(replace(job, problem=replace(problem, config=config)))

@@ -1,6 +1,6 @@
 """Plays a stimulus to the core in Amaranth's own simulator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -10,19 +10,20 @@ from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator
 
 from ...rtl.bus.axi import AxiCore
+from ...rtl.bus.codec import to_words
 from ...rtl.core import Core
 from ..checker import SimulationFault
-from ..records import COUNT_SHIFT, READ_TAG, TIMING_TAG, TLAST_BIT, to_words
+from ..records import COUNT_SHIFT, MEASURE_TAG, READ_TAG, TLAST_BIT
 from ..stimulus.commands import Op
 
 STEPS_PER_CHUNK = 1000
 
 
-def run_amaranth(core: Core, commands: np.ndarray, vcd: Path | None) -> Iterator[np.ndarray]:
+def run_amaranth(core: Core, commands: Iterable[np.ndarray], vcd: Path | None) -> Iterator[np.ndarray]:
     m = Module()
     m.domains.sync = domain = ClockDomain()
     m.submodules.core = design = AxiCore(core)
-    host = Host(design, domain, commands.tolist())
+    host = Host(design, domain, (command for chunk in commands for command in chunk.tolist()))
     simulator = Simulator(m)
     simulator.add_clock(1e-8)
     simulator.add_testbench(host.play)
@@ -32,17 +33,17 @@ def run_amaranth(core: Core, commands: np.ndarray, vcd: Path | None) -> Iterator
             try:
                 running = all(simulator.advance() for _ in range(STEPS_PER_CHUNK))
             finally:
-                yield to_words(host.records, core.result_words)
+                yield to_words(host.records, design.codec.result_words)
                 host.records.clear()
 
 
 class Host:
     """The same steps as the C++ harness and the Verilog testbench, cycle for cycle."""
 
-    def __init__(self, design: AxiCore, domain: ClockDomain, commands: list[int]) -> None:
+    def __init__(self, design: AxiCore, domain: ClockDomain, commands: Iterable[int]) -> None:
         self.design, self.domain, self.commands = design, domain, commands
         self.records: list[int] = []
-        self.cycle = self.write_began = self.last_progress = 0
+        self.cycle = self.lap_began = self.last_progress = 0
         self.patience = self.stalls = self.results = self.refusals = self.beat = 0
         self.noise = 1
 
@@ -58,6 +59,10 @@ class Host:
         self.noise ^= self.noise >> 17
         self.noise ^= self.noise << 5 & 0xFFFFFFFF
         return self.noise & 255 < chance & 255
+
+    def lap(self) -> None:
+        self.records.append(MEASURE_TAG | (self.cycle - self.lap_began) << 32)
+        self.lap_began = self.cycle
 
     async def tick(self) -> None:
         ready = self.get("m_axis_tready")
@@ -90,16 +95,15 @@ class Host:
             self.last_progress = self.cycle
             match command >> 60:
                 case Op.WRITE:
-                    self.write_began = self.cycle
+                    self.lap_began = self.cycle
                     self.set(s_axil_awaddr=argument, s_axil_wdata=data)
                     await self.access(["aw", "w"], "b")
                     await self.tick()
                 case Op.READ:
                     self.set(s_axil_araddr=argument)
                     await self.access(["ar"], "r")
-                    self.records.append(
-                        READ_TAG | self.refusals << COUNT_SHIFT | self.get("s_axil_rdata") << 32
-                    )
+                    head = MEASURE_TAG if data else READ_TAG | self.refusals << COUNT_SHIFT
+                    self.records.append(head | self.get("s_axil_rdata") << 32)
                     await self.tick()
                 case Op.PUSH:
                     self.beat, pushed = self.beat | data << 32 * pushed, pushed + 1
@@ -117,8 +121,10 @@ class Host:
                 case Op.WAIT:
                     while not self.get("irq"):
                         await self.tick()
-                    self.records.append(TIMING_TAG | (self.cycle - self.write_began) << 32)
+                    self.lap()
                     self.results = 0
+                case Op.LAP:
+                    self.lap()
                 case Op.COLLECT:
                     while self.results < data:
                         await self.tick()

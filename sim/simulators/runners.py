@@ -4,7 +4,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 
 from ...model.errors import FixtronError
 from ...model.numbers.config import require_choice
+from ...rtl.bus.codec import Codec
 from ...rtl.core import Core
 from ...rtl.flow.tools import tool_failure
 from ..checker import SimulationFault
@@ -90,7 +91,11 @@ def quickest(core: Core, cycles: int, waves: bool = False, verilog: str | None =
 
 
 def run(
-    simulator: str, core: Core, commands: np.ndarray, vcd: Path | None = None, verilog: str | None = None
+    simulator: str,
+    core: Core,
+    commands: Iterable[np.ndarray],
+    vcd: Path | None = None,
+    verilog: str | None = None,
 ) -> Generator[np.ndarray, None, None]:
     """The simulator's records, in chunks. Closing the generator stops the simulation."""
     if verilog is not None and simulator not in READ_VERILOG:
@@ -103,15 +108,17 @@ def run(
             yield from run_amaranth(core, commands, vcd)
         return
     program = build(simulator, core, verilog, waves=vcd is not None)
-    words = core.result_words
+    words = Codec(core).result_words
     with tempfile.TemporaryDirectory(prefix="fixtron-") as folder, piped_to(vcd, Path(folder)) as waves:
         if simulator == "icarus":
-            Path(folder, "stimulus.hex").write_bytes(to_hex(commands))
+            with Path(folder, "stimulus.hex").open("wb") as file:
+                file.writelines(map(to_hex, commands))
             command = ["vvp", "-n", program, "+record", *(f"+vcd={name}" for name in waves)]
             with _process(simulator, command, folder) as output:
                 yield from _parse_lines(output)
         else:
-            commands.astype("<u8").tofile(Path(folder, "stimulus.bin"))
+            with Path(folder, "stimulus.bin").open("wb") as file:
+                file.writelines(chunk.astype("<u8").tobytes() for chunk in commands)
             with _process(simulator, [program, "stimulus.bin", *waves], folder) as output:
                 while chunk := output.read(4 * words * CHUNK_RECORDS):
                     yield np.frombuffer(chunk, "<u4", len(chunk) // (4 * words) * words).reshape(-1, words)

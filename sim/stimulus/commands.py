@@ -1,18 +1,20 @@
 """The one stimulus format: a host's commands, and beside them the answers that they should get."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
+from ...rtl.bus.codec import Codec, from_words, to_words
 from ...rtl.bus.register_map import RegisterMap
 from ...rtl.core import Core
-from ..records import read_records, to_words
+from ..records import read_records
 
-# A label is a signed byte, and positive only above zero.
+# With two classes a label is a signed byte, and positive only above zero.
 POSITIVE_LABELS, NEGATIVE_LABELS = (1, 2, 4, 8, 16, 32, 64), (0xFF, 0, 0x80)
+CHUNK_VALUES = 1 << 18
 
 
 class Op(IntEnum):
@@ -20,16 +22,17 @@ class Op(IntEnum):
 
     END = 0
     WRITE = 1  # write data to the address in the argument
-    READ = 2  # read that address, and report the word
+    READ = 2  # read that address, and report the word: as a measure if data is 1
     PUSH = 3  # shift data into the top of the next beat
     SEND = 4  # send the beat; the argument is tlast
-    WAIT = 5  # wait for irq, and report the cycles since the last write began
+    WAIT = 5  # wait for irq, and then LAP
     COLLECT = 6  # wait until this many results have come since the last COLLECT or WAIT
     IDLE = 7  # let this many cycles pass
     RESET = 8  # hold rst for one cycle
     STALLS = 9  # stall at random: data's low byte is the chance in 256 for s_axis, the next for the rest
     STROBES = 10  # set wstrb
     PATIENCE = 11  # report a hang after this many cycles of one command with no result
+    LAP = 12  # measure the cycles since the last LAP, or since the last write began
 
 
 @dataclass(frozen=True)
@@ -46,25 +49,30 @@ class Expectation:
 
 
 class Stimulus:
-    """Builds the commands for one core. Values to expect are given as functions, and called in order."""
+    """Builds the commands for one core. Values to expect are given as functions, and called in order.
+
+    With `most_values`, it reads and writes only so many of a window's values, evenly spread.
+    """
 
     def __init__(self, core: Core) -> None:
-        self.core, self.map = core, RegisterMap(core)
+        self.core, self.map, self.codec = core, RegisterMap(core), Codec(core)
         self.expectations: list[Expectation] = []
         self.reads: list[tuple[str, int]] = []  # a name and a word count for each group of reads
-        self._commands: list[np.ndarray] = []
+        self.most_values: int | None = None
+        self._commands: list[Callable[[], Iterable[np.ndarray]]] = []
         self._refusals = 0
         self.allow_silence(updates=0, rows=0)
 
     def allow_silence(self, updates: int, rows: int) -> None:
         """From here on, this many updates on this many rows may go unreported without counting as a hang."""
         core = self.core
-        # A pass that finds no mistake follows the one after the last mistake, so two passes may be silent.
-        beats = 4 * (core.capacity + 64) + updates * (rows + 64)
-        self.add(Op.PATIENCE, data=min(beats * (core.beats + 1) + 2000, 2**32 - 1))
+        # A pass that finds no update follows the one after the last update, so two passes may be silent.
+        checks = 4 * (core.capacity + 64) + updates * (rows + 64)
+        self.add(Op.PATIENCE, data=min(checks * (core.row_cycles + 1) + 2000, 2**32 - 1))
 
     def add(self, op: Op, argument: Any = 0, data: Any = 0) -> None:
-        self._commands.append(np.atleast_1d(_encode(op, argument, data)).reshape(-1))
+        commands = np.atleast_1d(_encode(op, argument, data)).reshape(-1)
+        self._commands.append(lambda: [commands])
 
     def write(self, register: str, *, refused: bool = False, **fields: int) -> None:
         self.write_word(self.map[register].offset, self.map[register].pack(**fields), refused=refused)
@@ -81,7 +89,7 @@ class Stimulus:
     def read_words(
         self, name: str, addresses: Any, expect: Callable[[], Any], *, stride: int = 1, refused: bool = False
     ) -> None:
-        words = self.core.result_words
+        words = self.codec.result_words
         refusals = self._refusals + refused * np.arange(1, len(addresses) + 1)
         self._refusals += refused * len(addresses)
         self.add(Op.READ, np.asarray(addresses))
@@ -89,50 +97,78 @@ class Stimulus:
         self.expectations.append(Expectation(name, lambda: [read_records(words, expect(), refusals)], stride))
 
     def read_counter(self, name: str, expect: Callable[[], int]) -> None:
-        addresses = [self.map[f"{name}_{half}"].offset for half in ("low", "high")]
-        self.read_words(name, addresses, lambda: to_words([expect()], 2)[0], stride=2)
+        self.read_words(name, self._halves(name), lambda: to_words([expect()], 2)[0], stride=2)
 
-    def read_window(self, name: str, count: int, expect: Callable[[], Any]) -> None:
+    def measure_counter(self, name: str) -> None:
+        """Two measures: the low word, and the high one."""
+        self.add(Op.READ, np.array(self._halves(name)), 1)
+
+    def _halves(self, counter: str) -> list[int]:
+        return [self.map[f"{counter}_{half}"].offset for half in ("low", "high")]
+
+    def reached(self, values: int) -> np.ndarray:
+        """Which of so many values of a window are read and written."""
+        count = min(values, self.most_values or values)
+        return np.arange(count) * (values - 1) // max(count - 1, 1)
+
+    def read_window(self, name: str, expect: Callable[[], Sequence[int]], count: int | None = None) -> None:
+        """Read the first `count` values of each plane, or all."""
         window = self.map.windows[name]
-        addresses = window.offset + 4 * np.arange(count * window.words)
+        addresses = window.addresses(count).reshape(-1, window.words)
+        reached = self.reached(len(addresses))
+        label = f"{name}[{{}}]" if len(reached) == len(addresses) else f"sample {{}} of the {name}"
         self.read_words(
-            f"{name}[{{}}]", addresses, lambda: to_words(expect(), window.words).ravel(), stride=window.words
+            label,
+            addresses[reached].ravel(),
+            lambda: to_words(expect(), window.words)[reached].ravel(),
+            stride=window.words,
         )
 
-    def write_weights(self, codes: Iterable[int]) -> None:
-        window = self.map.windows["weights"]
-        words = to_words(list(codes), window.words).ravel()
-        self.add(Op.WRITE, window.offset + 4 * np.arange(len(words)), words)
+    def write_window(self, name: str, codes: Sequence[int], *, refused: bool = False) -> None:
+        window, reached = self.map.windows[name], self.reached(len(codes))
+        self._refusals += refused * len(reached)
+        addresses = window.addresses().reshape(-1, window.words)
+        self.add(Op.WRITE, addresses[reached], to_words(codes, window.words)[reached])
 
     def send(self, codes: np.ndarray, y: np.ndarray, tlast: Any = 1, beats: int | None = None) -> None:
         """Send rows, with `tlast` on the last beat of each. Fewer `beats` cuts them short."""
-        core, rows = self.core, len(y)
-        # Lanes past the last feature carry junk, which the core must ignore.
-        fields = np.full((rows, core.beats * core.lanes), -1, f"<i{core.field_bytes}")
-        fields[:, : codes.shape[1]] = codes
-        labels = np.where(y > 0, np.resize(POSITIVE_LABELS, rows), np.resize(NEGATIVE_LABELS, rows))
-        words = core.beat_words
-        packed = np.zeros((rows, core.beats, 4 * words), np.uint8)
-        packed[:, :, : core.beat_bytes - 1] = fields.view(np.uint8).reshape(rows, core.beats, -1)
-        packed[:, :, core.beat_bytes - 1] = labels[:, None]
+        marks = np.broadcast_to(tlast, y.shape)
+        parts = chunks(len(y), self.core.config.features)
+        self._commands.append(lambda: (self._beats(codes[p], y[p], marks[p], beats) for p in parts))
 
-        commands = np.empty((rows, beats or core.beats, words + 1), np.uint64)
-        commands[:, :, :words] = _encode(Op.PUSH, 0, packed.view("<u4")[:, :beats])
-        commands[:, :, words] = _encode(Op.SEND, 0, 0)
-        commands[:, -1, words] = _encode(Op.SEND, tlast, 0)
-        self._commands.append(commands.reshape(-1))
+    def _beats(self, codes: np.ndarray, y: np.ndarray, tlast: np.ndarray, beats: int | None) -> np.ndarray:
+        """Spare lanes carry junk, and labels are spelt in every way, to see that the core ignores both."""
+        codec, rows = self.codec, len(y)
+        if not codec.has_class:
+            y = np.where(y > 0, np.resize(POSITIVE_LABELS, rows), np.resize(NEGATIVE_LABELS, rows))
+        packed = codec.pack_rows(codes, y, spare=-1)[:, :beats]
+        words = np.pad(packed, [(0, 0), (0, 0), (0, 4 * codec.beat_words - codec.beat_bytes)]).view("<u4")
+        commands = np.full((*words.shape[:2], codec.beat_words + 1), _encode(Op.SEND, 0, 0))
+        commands[:, :, :-1] = _encode(Op.PUSH, 0, words)
+        commands[:, -1, -1] = _encode(Op.SEND, tlast, 0)
+        return commands.reshape(-1)
 
-    def answers(self, name: str, words: list[int]) -> list[int]:
-        """Of the words that a simulation has read so far, those that were asked for under this name."""
+    def answers(self, name: str, words: list[int], stride: int = 1) -> list[int]:
+        """Of the words that a simulation has read so far, the values that were asked for under this name."""
         names, counts = zip(*self.reads, strict=True)
-        return [word for word, asked in zip(words, np.repeat(names, counts), strict=False) if asked == name]
+        asked = np.repeat([each == name for each in names], counts)[: len(words)]
+        found = np.array(words[: len(asked)], np.uint32)[asked]
+        return from_words(found[: len(found) // stride * stride].reshape(-1, stride))
 
-    def commands(self) -> np.ndarray:
-        return np.concatenate([*self._commands, [_encode(Op.END, 0, 0)]])
+    def commands(self) -> Iterator[np.ndarray]:
+        """In chunks, so that a long stream never lies in memory as commands."""
+        for make in self._commands:
+            yield from make()
+        yield np.array([_encode(Op.END, 0, 0)])
 
     def expected(self) -> Iterator[np.ndarray]:
         for expectation in self.expectations:
             yield from expectation.records()
+
+
+def chunks(rows: int, values_a_row: int) -> list[slice]:
+    size = max(1, CHUNK_VALUES // (values_a_row + 4))
+    return [slice(first, min(first + size, rows)) for first in range(0, rows, size)]
 
 
 def _encode(op: Op, argument: Any, data: Any) -> Any:

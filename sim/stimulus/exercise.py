@@ -3,162 +3,150 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ...model.learning.problem import Problem
 from ...model.learning.result import Result
 from ...model.learning.training import train
-from ...model.numbers.config import MAX_EPOCHS, ORDERS
-from ...rtl.core import ONLINE, PREDICT, TRAIN, Core
+from ...model.numbers.config import MAX_EPOCHS, Config
+from ...rtl.core import MAX_CLASSES, ONLINE, PREDICT, TRAIN, Core
+from ...rtl.schedule import Schedule
 from .commands import Op, Stimulus
+from .misuse import expect_errors, misuse_addresses, misuse_busy, misuse_rows, misuse_values
 from .streaming import add_stream, at_start, starting_at
 from .training import add_training
 
-STREAMED_ROWS = 40  # more than the queues hold
+STREAMED_ROWS = 60  # more than the queues hold, even at a row a clock
 STALLS = 90 << 8 | 60
 CHOKED = 240 << 8
-MOST_FLOOD_BEATS = 5000
+SAMPLED_VALUES = 100  # of a window, once the user's own run has read them all
+SHORT_RUN_CYCLES = 4000
 
 
 def exercise(core: Core, problem: Problem, stalls: int = STALLS) -> Stimulus:
     """`problem` must have the core's configuration, but for a lower limit. Its run comes first."""
     stimulus = Stimulus(core)
     rng = np.random.default_rng(zlib.crc32(problem.codes.tobytes()))  # other rows, other timings and codes
-    stimulus.add(Op.RESET)
-    _read_reset_state(stimulus, problem)
+    stimulus.most_values = SAMPLED_VALUES if TRAIN in core.modes else None
+    _reset(stimulus, problem)
+    stimulus.most_values = SAMPLED_VALUES
     stimulus.add(Op.STALLS, data=stalls)
-    _misuse_bus(stimulus)
-
-    def state() -> Result:
-        return at_start(problem)
+    misuse_addresses(stimulus)
+    misuse_values(stimulus)
 
     if TRAIN in core.modes:
-        state = _train(stimulus, problem, stalls)
-    misuse = partial(_misuse_busy, stimulus, problem)
-    rows = np.arange(STREAMED_ROWS if core.kind != "dual" else 3) % len(problem.y)
-    for mode in reversed(core.modes):
-        if mode != TRAIN:
-            y = problem.y[rows] * np.where(np.arange(len(rows)) % 4, 1, -1)
-            stimulus.add(Op.STALLS, data=CHOKED if mode == PREDICT and stalls else stalls)
-            state = add_stream(stimulus, mode, state, problem.codes[rows], y, misuse)
-    stimulus.add(Op.STALLS, data=0)
+        _train_and_stream(stimulus, problem, stalls)
+    else:
+        _stream(stimulus, problem, partial(at_start, problem), stalls)
     if core.kind != "dual":
         _stream_extremes(stimulus, problem, rng)
     if core.kind == "primal":
         _start_from_right_weights(stimulus, problem)
     if TRAIN in core.modes:
-        _misuse_rows(stimulus, problem)
+        misuse_rows(stimulus, problem)
         _stop_in_mid_run(stimulus, problem, rng)
         _reset_in_mid_run(stimulus, problem, rng)
     else:
         stimulus.write("control", start=1)
         stimulus.send(problem.codes[:1], problem.y[:1])
-        stimulus.add(Op.RESET)
-        _read_reset_state(stimulus, problem)
+        _reset(stimulus, problem)
+    stimulus.most_values = None
     return stimulus
 
 
-def _read_reset_state(stimulus: Stimulus, problem: Problem) -> None:
+def relabelled(config: Config, y: np.ndarray, every: int) -> np.ndarray:
+    """With some labels made wrong, so that there are updates."""
+    wrong = -y if config.planes == 1 else (y + 1) % config.classes
+    return np.where(np.arange(len(y)) % every, y, wrong)
+
+
+def lower_margin(stimulus: Stimulus, problem: Problem, code: int) -> Problem:
+    stimulus.write_window("margin", [code])
+    stimulus.read_window("margin", lambda: [code])
+    margin = Fraction(code, 1 << problem.config.score_format.fraction_bits)
+    return replace(problem, config=replace(problem.config, update_margin=margin))
+
+
+def _varied(problem: Problem, rows: Any, y: Any = None, **changes: Any) -> Problem:
+    y = problem.y[rows] if y is None else np.asarray(y, problem.y.dtype)
+    return Problem(problem.data, replace(problem.config, **changes), problem.codes[rows], y)
+
+
+def _labels(config: Config, signs: list[int]) -> np.ndarray:
+    """Two different labels, for +1 and -1."""
+    return np.array(signs, np.int8) if config.planes == 1 else np.maximum(signs, 0) * (config.classes - 1)
+
+
+def _reset(stimulus: Stimulus, problem: Problem) -> None:
+    stimulus.add(Op.RESET)
     for name, register in stimulus.map.registers.items():
-        stimulus.read(name, lambda register=register: register.unpack(register.reset))  # type: ignore[misc]
-    count = stimulus.core.weight_count
-    stimulus.read_window("weights", count, lambda: problem.config.raw_init[-count:])
+        stimulus.read(name, partial(register.unpack, register.reset))
+    stimulus.read_window("margin", lambda: [stimulus.core.config.raw_margin])
+    stimulus.read_window("weights", lambda: at_start(problem).raw_values)
 
 
-def _expect_errors(stimulus: Stimulus, *names: str) -> None:
-    """Read these errors, clear them, and see them gone."""
-    errors = dict.fromkeys(names, 1)
-    stimulus.add(Op.IDLE, data=4)  # a prompt read could catch a flag that is only a pulse
-    stimulus.read("errors", lambda: errors)
-    stimulus.write("errors", refused=False, **errors)
-    stimulus.read("errors", dict)
-
-
-def _misuse_bus(stimulus: Stimulus) -> None:
-    core, weights = stimulus.core, stimulus.map.windows["weights"]
-    past_table = 4 * len(stimulus.map.registers)
-    holes = [past_table, 0x80, *(1 << bit for bit in range(8, stimulus.map.address_bits))]
-    holes += [window.address(window.count) for window in stimulus.map.windows.values()]
-    holes = [
-        hole
-        for hole in holes
-        if hole < 1 << stimulus.map.address_bits
-        and not any(w.offset <= hole < w.address(w.count) for w in stimulus.map.windows.values())
-    ]
-    stimulus.read_words("an unmapped address", holes, lambda: [0] * len(holes), refused=True)
-    stimulus.read("status", lambda: {"error": 1})
-    for register in stimulus.map.registers.values():
-        if register.access in ("constant", "read"):
-            stimulus.write_word(register.offset, 0xFFFFFFFF, refused=True)
-    _expect_errors(stimulus, "unmapped")
-
-    for mode in {0, 1, 2, 3} - set(core.modes):
-        stimulus.write("setup", mode=mode, refused=True)
-    stimulus.write("setup", mode=PREDICT, order=len(ORDERS), refused=True)
-    stimulus.write("max_epochs", value=0, refused=True)
-    for strobes in (0b1110, 0b1101, 0b1011, 0b0111):
-        stimulus.add(Op.STROBES, data=strobes)
-        stimulus.write("max_epochs", value=1, refused=True)
-    stimulus.add(Op.STROBES, data=0b1111)
-    if core.kind == "dual":
-        stimulus.write("max_epochs", value=core.config.max_epochs + 1 & 0xFFFFFFFF, refused=True)
-    else:
-        for bit in range((weights.format.width - 1) % 32, 31):
-            stimulus.write_word(weights.address(0, weights.words - 1), 1 << bit, refused=True)
-        for pattern in (0xAAAAAAAA, 0x55555555):
-            stimulus.write("max_epochs", value=pattern)
-            stimulus.read("max_epochs", lambda pattern=pattern: {"value": pattern})  # type: ignore[misc]
-    _expect_errors(stimulus, "bad_value")
-
-
-def _misuse_busy(stimulus: Stimulus, problem: Problem) -> None:
-    stimulus.read("status", lambda: {"busy": 1})
-    stimulus.read("interrupt", dict)
-    for command in ("start", "clear_weights", "clear_rows"):
-        stimulus.write("control", refused=True, **{command: 1})
-    stimulus.write("setup", mode=PREDICT, refused=True)
-    stimulus.write("max_epochs", value=1, refused=True)
-    stimulus.read_words(
-        "a weight while busy", [stimulus.map.windows["weights"].offset], lambda: [0], refused=True
-    )
-    _expect_errors(stimulus, "busy")
-    _send_short_row(stimulus, problem)
-
-
-def _send_short_row(stimulus: Stimulus, problem: Problem) -> None:
-    if stimulus.core.beats > 1:
-        stimulus.send(problem.codes[:1], problem.y[:1], beats=stimulus.core.beats - 1)
-        _expect_errors(stimulus, "short_row")
-
-
-def _train(stimulus: Stimulus, problem: Problem, stalls: int) -> Callable[[], Result]:
-    """The user's run, and then short ones on fewer rows, in each order."""
+def _train_and_stream(stimulus: Stimulus, problem: Problem, stalls: int) -> None:
+    """The user's run. Then short ones on fewer rows: in each order, and again after the streams."""
+    core = stimulus.core
     stimulus.write("control", start=1)
     stimulus.add(Op.WAIT)
     stimulus.read("interrupt", lambda: {"done": 1})
     stimulus.write("interrupt", done=1)
     stimulus.read("interrupt", dict)
-    _expect_errors(stimulus, "no_rows")
+    expect_errors(stimulus, "no_rows")
 
     stimulus.send(problem.codes, problem.y)
     stimulus.read("rows", lambda: {"value": len(problem.y)})
     stimulus.add(Op.STALLS, data=0)
+    stimulus.most_values = None
     add_training(stimulus, problem)
+    stimulus.most_values = SAMPLED_VALUES
 
-    few = slice(min(len(problem.y), 21))
+    few = slice(min(len(problem.y), 21, max(2, SHORT_RUN_CYCLES // 20 // core.row_cycles)))
+    short = _varied(problem, few, max_epochs=min(problem.config.max_epochs, 4))
     stimulus.write("control", clear_rows=1)
-    stimulus.send(problem.codes[few], problem.y[few], tlast=0)
-    for order, order_stalls in zip(ORDERS, (CHOKED if stalls else 0, stalls, 0), strict=True):
-        config = replace(problem.config, order=order, max_epochs=min(problem.config.max_epochs, 4))
+    stimulus.send(short.codes, short.y, tlast=0)
+    for order, order_stalls in zip(core.orders, (CHOKED if stalls else 0, stalls, 0), strict=False):
         stimulus.write("control", clear_weights=1)
         stimulus.add(Op.STALLS, data=order_stalls)
-        short = Problem(problem.data, config, problem.codes[few], problem.y[few])
         trace = order != "restart"
         stimulus.allow_silence(updates=0 if trace else short.limit, rows=len(short.y))
-        result = add_training(stimulus, short, trace=trace)
-    return result
+        state = add_training(stimulus, _varied(short, few, order=order), trace=trace)
+
+    _stream(stimulus, problem, state, stalls)
+    stimulus.read("rows", lambda: {"value": len(short.y)})
+    stimulus.write("control", clear_weights=1)
+    add_training(stimulus, lower_margin(stimulus, short, core.config.raw_margin // 3))
+    lower_margin(stimulus, short, core.config.raw_margin)
+
+
+def _stream(stimulus: Stimulus, problem: Problem, state: Callable[[], Result], stalls: int) -> None:
+    core, config = stimulus.core, stimulus.core.config
+    count = 3 if core.kind == "dual" else min(STREAMED_ROWS, Schedule(core).queue_rows + 28)
+    rows = np.arange(min(count, max(12, SHORT_RUN_CYCLES // core.row_cycles))) % len(problem.y)
+    y = relabelled(config, problem.y[rows], every=4)
+    if 2 < config.classes < MAX_CLASSES:
+        y[[2, 7]] = config.classes, MAX_CLASSES - 1
+    for mode in reversed(core.modes):
+        if mode != TRAIN:
+            stimulus.add(Op.STALLS, data=CHOKED if mode == PREDICT and stalls else stalls)
+            state = add_stream(
+                stimulus, mode, state, problem.codes[rows], y, partial(misuse_busy, stimulus, problem)
+            )
+    stimulus.add(Op.STALLS, data=0)
+
+
+def _write_weights(stimulus: Stimulus, config: Config, wanted: Any) -> Config:
+    """From the starting weights, as many of these as the stimulus reaches. Returns the new start."""
+    codes, reached = np.array(config.raw_init, object), stimulus.reached(len(config.raw_init))
+    codes[reached] = np.resize(np.array(wanted, object), len(codes))[reached]
+    stimulus.write("control", clear_weights=1)
+    stimulus.write_window("weights", codes.tolist())
+    return starting_at(config, codes.tolist())
 
 
 def _stream_extremes(stimulus: Stimulus, problem: Problem, rng: np.random.Generator) -> None:
@@ -166,39 +154,25 @@ def _stream_extremes(stimulus: Stimulus, problem: Problem, rng: np.random.Genera
     config = stimulus.core.config
     x, w, features = config.input_format, config.weight_format, config.features
     codes = np.array([[x.min_code] * features, [x.max_code] * features, [0] * features] * 2, np.int64)
-    codes = np.vstack([codes, rng.integers(x.min_code, x.max_code, (10, features), endpoint=True)])
-    y = np.resize([1, -1, -1, -1, 1, 1], len(codes))
-    anywhere = rng.integers(w.min_code, w.max_code, features + 1, endpoint=True).tolist()
+    others = min(10, SHORT_RUN_CYCLES // 4 // stimulus.core.row_cycles)
+    codes = np.vstack([codes, rng.integers(x.min_code, x.max_code, (others, features), endpoint=True)])
+    y = np.resize(_labels(config, [1, -1, -1, -1, 1, 1]), len(codes))
+    anywhere = rng.integers(w.min_code, w.max_code, len(config.raw_init), endpoint=True).tolist()
     for weights in ([w.min_code] * features + [w.max_code], [w.max_code] * features + [w.min_code], anywhere):
-        stimulus.write_weights(weights)
-        start = at_start(replace(problem, config=starting_at(config, weights)))
-        add_stream(stimulus, ONLINE, lambda start=start: start, codes, y)  # type: ignore[misc]
+        start = replace(problem, config=_write_weights(stimulus, config, weights))
+        add_stream(stimulus, ONLINE if stimulus.core.learns else PREDICT, partial(at_start, start), codes, y)
 
 
 def _start_from_right_weights(stimulus: Stimulus, problem: Problem) -> None:
-    """A first pass with no mistake ends a cyclic run, but not a sweep-restart one."""
-    codes, weights = problem.codes[:2], [0] * problem.config.features + [-1]
-    y = np.full(len(codes), -1, np.int8)
+    """A first pass with no update ends a cyclic run, but not a sweep-restart one."""
+    config, rows = problem.config, slice(2)
+    y = _labels(config, [-1] * len(problem.y[rows]))
     stimulus.write("setup", mode=TRAIN)
     stimulus.write("control", clear_rows=1)
-    stimulus.send(codes, y)
-    stimulus.write_weights(weights)
-    for order in ("cyclic", "sweep-restart"):
-        config = replace(starting_at(problem.config, weights), order=order, max_epochs=2)
-        add_training(stimulus, Problem(problem.data, config, codes, y))
-
-
-def _misuse_rows(stimulus: Stimulus, problem: Problem) -> None:
-    core = stimulus.core
-    stimulus.write("setup", mode=TRAIN)
-    stimulus.write("control", clear_rows=1)
-    _send_short_row(stimulus, problem)
-    stimulus.read("rows", dict)
-    if core.capacity * core.beats <= MOST_FLOOD_BEATS:
-        rows = np.arange(core.capacity + 1) % len(problem.y)
-        stimulus.send(problem.codes[rows], problem.y[rows])
-        _expect_errors(stimulus, "too_many_rows")
-        stimulus.read("rows", lambda: {"value": core.capacity})
+    stimulus.send(problem.codes[rows], y)
+    for order in stimulus.core.orders[::2]:
+        start = _write_weights(stimulus, config, [0] * config.features + [-1])
+        add_training(stimulus, _varied(problem, rows, y, init=start.init, order=order, max_epochs=2))
 
 
 def _stop_in_mid_run(stimulus: Stimulus, problem: Problem, rng: np.random.Generator) -> None:
@@ -208,29 +182,33 @@ def _stop_in_mid_run(stimulus: Stimulus, problem: Problem, rng: np.random.Genera
     limits = [(1 << bit) + 2 for bit in range(8, 32) if (1 << bit) + 2 <= most_epochs]
     if core.capacity < 2 or not limits:
         return
-    codes, y = np.zeros_like(problem.codes[[0, 0]]), np.array([1, -1], np.int8)
-    config = replace(core.config, order="cyclic", max_epochs=1, init=())
-    overflows = train(Problem(problem.data, config, codes, y)).overflows > 0  # later epochs add no first one
+    codes, y = np.zeros_like(problem.codes[[0, 0]]), _labels(core.config, [1, -1])
     stimulus.write("control", clear_rows=1)
     stimulus.send(codes, y)
+    stimulus.write("setup", mode=TRAIN)
     for limit in rng.choice(limits, 2).tolist():
-        if core.kind != "dual":
-            stimulus.write_weights([0] * core.weight_count)
+        start = core.config if core.kind == "dual" else _write_weights(stimulus, core.config, [0])
         stimulus.write("max_epochs", value=limit)
         stimulus.write("control", start=1)
-        stimulus.add(Op.IDLE, data=int(rng.integers(100, 130)) + 16 * core.beats)
+        stimulus.add(Op.IDLE, data=int(rng.integers(100, 130)) + 16 * core.row_cycles)
         stimulus.write("control", stop=1)
         stimulus.add(Op.WAIT)
-        stimulus.read("status", lambda: {"overflow": overflows})
+        runs = (
+            Problem(problem.data, replace(start, order="cyclic", max_epochs=n), codes, y) for n in (1, 256)
+        )
+        at_once, in_the_end = (train(run).overflows > 0 for run in runs)
+        if at_once == in_the_end:  # else the flag depends on when the run was stopped
+            stimulus.read("status", partial(dict, overflow=at_once))
 
 
 def _reset_in_mid_run(stimulus: Stimulus, problem: Problem, rng: np.random.Generator) -> None:
     few = slice(min(len(problem.y), 5))
     stimulus.send(problem.codes[few], problem.y[few])
+    lower_margin(stimulus, problem, 0)
     stimulus.write("control", start=1)
-    stimulus.add(Op.IDLE, data=rng.integers(10, 40) + 4 * stimulus.core.beats)
-    stimulus.add(Op.RESET)
-    _read_reset_state(stimulus, problem)
-    stimulus.send(problem.codes[few], -problem.y[few])
-    config = replace(stimulus.core.config, max_epochs=min(problem.config.max_epochs, 6))
-    add_training(stimulus, Problem(problem.data, config, problem.codes[few], -problem.y[few]))
+    stimulus.add(Op.IDLE, data=rng.integers(10, 40) + 4 * stimulus.core.row_cycles)
+    _reset(stimulus, problem)
+    y = relabelled(problem.config, problem.y[few], every=1)
+    stimulus.send(problem.codes[few], y)
+    epochs = min(problem.config.max_epochs, 6)
+    add_training(stimulus, _varied(problem, few, y, order=stimulus.core.config.order, max_epochs=epochs))

@@ -1,4 +1,4 @@
-"""The stimulus for one training run, and the result that the hardware's answers spell."""
+"""The stimulus for one training run, and the outcome of any run."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 
 from ...model.learning.problem import Problem
-from ...model.learning.result import Result, Updates
+from ...model.learning.result import Result
 from ...model.learning.runs import start
 from ...model.learning.training import Progress
 from ...model.numbers.config import ORDERS
-from ...rtl.core import ROW_SHIFT, TRAIN
-from ..checker import Observer
-from ..records import from_words, result_records
+from ...rtl.bus.codec import Results
+from ...rtl.core import TRAIN
+from ..records import result_records
 from .commands import Expectation, Op, Stimulus
 
 COUNTERS = ("checks", "updates", "overflows")
@@ -25,7 +25,7 @@ def add_training(
 
     Returns a function that gives the model's result, once the expectations up to here have been met.
     """
-    config, words = problem.config, stimulus.core.result_words
+    config = problem.config
     stimulus.write("setup", mode=TRAIN, order=ORDERS.index(config.order), trace=trace)
     stimulus.write("max_epochs", value=config.max_epochs)
     stimulus.write("control", start=1)
@@ -33,9 +33,11 @@ def add_training(
     run = start(problem, logs=trace)
 
     def updates() -> Iterator[np.ndarray]:
-        for _, rows, scores, _ in run:
+        for _, rows, scores, classes in run:
             if trace:
-                yield result_records(words, scores, 1, rows)
+                is_positive = problem.y[rows] == (classes if config.planes > 1 else 1)
+                mistakes = np.where(is_positive, scores <= 0, scores >= 0)
+                yield result_records(stimulus.codec, Results(scores, mistakes, 1, rows, classes))
             if progress:
                 progress(run.checks, problem.limit)
 
@@ -52,35 +54,6 @@ def add_outcome(
     stimulus.read("status", lambda: status() | {"overflow": result().overflows > 0})
     for name in COUNTERS:
         stimulus.read_counter(name, lambda name=name: getattr(result(), name))  # type: ignore[misc]
-    stimulus.read_window(
-        "weights", stimulus.core.weight_count, lambda: [*result().raw_weights, result().raw_bias]
-    )
+    stimulus.read_window("weights", lambda: result().raw_values)
     if stimulus.core.kind == "dual" and rows:
-        stimulus.read_window("alphas", rows, lambda: result().raw_alpha)
-
-
-def hardware_result(stimulus: Stimulus, observer: Observer, problem: Problem, trace: bool) -> Result | None:
-    """What the hardware said about a stimulus of one run, or None if it never got that far."""
-    names, counts = zip(*stimulus.reads, strict=True)
-    if len(observer.reads) != sum(counts):
-        return None
-    read = dict(
-        zip(names, np.split(np.array(observer.reads, np.uint32), np.cumsum(counts)[:-1]), strict=True)
-    )
-    status = stimulus.map["status"].unpack(int(read["status"][0]))
-    checks, updates, overflows = (from_words(read[name][None])[0] for name in COUNTERS)
-    values = {
-        name: tuple(from_words(read[f"{name}[{{}}]"].reshape(-1, window.words)))
-        for name, window in stimulus.map.windows.items()
-    }
-    traced = None
-    if trace:
-        records = np.concatenate(observer.results)
-        rows = (records[:, 0] >> ROW_SHIFT).astype(np.int64)
-        traced = Updates(
-            np.empty(0, np.int64), rows, np.array(from_words(records[:, 1:]), object), np.zeros_like(rows)
-        )
-    stop = "converged" if status["converged"] else "limit" if status["limit"] else "stopped"
-    *weights, bias = values["weights"]
-    alpha = values.get("alphas", ())
-    return Result(problem, stop, checks, updates, overflows, tuple(weights), bias, alpha, trace=traced)
+        stimulus.read_window("alphas", lambda: result().raw_alpha, rows)

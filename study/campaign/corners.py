@@ -3,73 +3,98 @@
 from dataclasses import replace
 
 import numpy as np
-from amaranth import Fragment
 
 from ...model import Problem, Result, train
 from ...model.numbers.config import ORDERS, OVERFLOWS, ROUNDINGS
-from ...rtl.core import KINDS, Core
-from ...rtl.mac import Mac
-from ...sim.stimulus.streaming import at_start, learn
+from ...rtl.core import KINDS, MAX_FEATURES, ONLINE
+from ...rtl.schedule import Stages
+from ...sim.stimulus.streaming import at_start, streamed
 from .draws import Draw
+from .sizes import LIMITS
 
+LARGE = {"beats": (16, 256), "rows": (1024, 32768), "lanes": (32, 256), "classes": (3, 32)}
 FOLLOWED_UPDATES = 200
 
 
 def corners(drawn: Draw) -> dict[str, bool]:
+    return {name: bool(value) for name, value in (_sizes(drawn) | _behaviour(drawn)).items()}
+
+
+def _sizes(drawn: Draw) -> dict[str, object]:
+    core, config = drawn.core, drawn.core.config
+    rows = len(drawn.problem.y) if core.capacity else 0
+    sizes = {"beats": core.beats, "rows": rows, "lanes": core.lanes, "classes": config.classes}
+    reached: dict[str, object] = {f"{kind} core": core.kind == kind for kind in KINDS}
+    for name, size in sizes.items():
+        reached |= {f"{least:,} {name} or more": size >= least for least in LARGE[name]}
+        reached[f"{LIMITS[name]:,} {name}, the limit"] = size == LIMITS[name]
+    return reached | {
+        f"{MAX_FEATURES:,} features, the limit": config.features == MAX_FEATURES,
+        "a format of 64 bits, the limit": 64 in (config.input_format.width, config.weight_format.width),
+        "a dual core of over 16 beats": core.kind == "dual" and core.beats > 16,
+        "folded": core.beats > 1,
+        "a last beat with spare lanes": config.features % core.lanes,
+        "a full row store": rows and rows == core.capacity,
+    }
+
+
+def _behaviour(drawn: Draw) -> dict[str, object]:
     """Only the exercise's first run is followed, so the rest of the stimulus may reach more."""
     core, problem = drawn.core, drawn.short
-    if core.kind == "unit":  # it sees its rows once, in order
+    if not core.capacity:  # it sees its rows once, in order
         problem = replace(problem, config=replace(problem.config, order="cyclic", max_epochs=1))
     config, rows = problem.config, len(problem.y)
     result = train(problem, trace=True)
     assert result.trace
-    checks, wrong_rows, scores, _ = result.trace
-    learnt, is_trainer = problem.codes[wrong_rows].astype(object), core.kind != "unit"
+    checks, wrong_rows, scores, classes = (column[: None if core.learns else 0] for column in result.trace)
+    margins = np.where(problem.y[wrong_rows] == (classes if config.planes > 1 else 1), scores, -scores)
+    learnt, is_trainer = problem.codes[wrong_rows].astype(object), core.capacity > 0
     scale = config.step_scale
     has_tie = (learnt * scale.numerator % scale.denominator * 2 == scale.denominator).any()
     labelled = {(row.tobytes(), label) for row, label in zip(problem.codes, problem.y.tolist(), strict=True)}
     widest_score = max((int(score).bit_length() for score in scores), default=0)
 
-    reached: dict[str, object] = {f"{kind} core": core.kind == kind for kind in KINDS}
-    reached |= {f"kernel of degree {degree}": config.degree == degree for degree in (2, 3)}
+    reached: dict[str, object] = {f"kernel of degree {degree}": config.degree == degree for degree in (2, 3)}
     reached |= {f"{order} order": is_trainer and config.order == order for order in ORDERS}
     reached |= {f"a tie rounded {mode}": has_tie and config.rounding == mode for mode in ROUNDINGS}
-    reached |= {f"overflow: {mode}": result.overflows and config.overflow == mode for mode in OVERFLOWS}
     reached |= {
-        "folded": core.beats > 1,
-        "a last beat with spare lanes": config.features % core.lanes,
-        "a format of 64 bits": 64 in (config.input_format.width, config.weight_format.width),
+        f"overflow: {mode}": core.learns and result.overflows and config.overflow == mode
+        for mode in OVERFLOWS
+    }
+    reached |= {
+        "a right row that updates": (margins > 0).any(),
+        "a score equal to the margin": config.raw_margin and (margins == config.raw_margin).any(),
+        "a margin lowered by the host": drawn.margin < config.raw_margin,
+        "several classes updated by one row": (np.diff(checks) == 0).any(),
         "a score past 64 bits": widest_score > 64,
         "a score that fills the accumulator": widest_score >= config.score_format.width - 1,
         "an update by the most negative code": (learnt == config.input_format.min_code).any(),
         "a zero score after the first check": (scores[checks > 0] == 0).any(),
-        "equal rows with opposite labels": any((row, -label) in labelled for row, label in labelled),
-        "every check a mistake": result.updates == result.checks >= 8,
-        "a full row store": is_trainer and rows == core.capacity,
+        "equal rows with different labels": len({row for row, _ in labelled}) < len(labelled),
+        "every check an update": len(set(checks.tolist())) == result.checks >= 8,
         "converged": is_trainer and result.stop == "converged",
         "stopped at the limit": is_trainer and result.stop == "limit",
         "the pocket kept earlier weights": config.pocket and _pocket_matters(result),
         "stalls on both streams": drawn.stalls >> 8 and drawn.stalls & 0xFF,
     }
 
-    window = _window(core) if core.lookahead and config.order == "cyclic" else 0
-    crowded = np.diff(checks, prepend=-window - 1) <= window  # updates that another came just before
-    reached |= {
-        "look-ahead: mistakes within one window": crowded.any(),
-        "look-ahead: the same, folded": crowded.any() and core.beats > 1,
-        "look-ahead: fewer rows than the window": rows < window and result.checks > window,
-        "look-ahead: overflow inside the window": window
+    window = Stages(config, core.lanes).stale_rows if core.lookahead and config.order == "cyclic" else 0
+    gaps = np.diff(checks, prepend=-window - 1)
+    crowded = (gaps > 0) & (gaps <= window)  # updates that another row's came just before
+    in_window = {
+        "updates within one window": crowded.any(),
+        "the same, folded": crowded.any() and core.beats > 1,
+        "fewer rows than the window": is_trainer and rows < window and result.checks > window,
+        "overflow inside the window": window
         and result.overflows
-        and _overflows_among(problem, wrong_rows, crowded),
+        and _overflows_among(problem, checks, crowded),
     }
-    return {name: bool(value) for name, value in reached.items()}
-
-
-def _window(core: Core) -> int:
-    """The rows that are in the pipeline behind a mistake."""
-    mac = Mac(core.config, core.lanes)
-    Fragment.get(mac, None)  # or Amaranth warns of a component that was never used
-    return mac.stale_rows
+    for band, is_built in (("stored band", not core.line_rate), ("line rate", core.line_rate)):
+        reached |= {f"{band}: {name}": is_built and value for name, value in in_window.items()}
+    return reached | {
+        "line rate: several classes in the window": crowded.any() and config.planes > 1,
+        "line rate: stalls on both streams": core.line_rate and reached["stalls on both streams"],
+    }
 
 
 def _pocket_matters(result: Result) -> bool:
@@ -78,11 +103,12 @@ def _pocket_matters(result: Result) -> bool:
     return (plain.raw_weights, plain.raw_bias) != (result.raw_weights, result.raw_bias)
 
 
-def _overflows_among(problem: Problem, wrong_rows: np.ndarray, marked: np.ndarray) -> bool:
-    """Whether a marked update overflows."""
-    state = at_start(problem)
-    for row, is_marked in zip(wrong_rows[:FOLLOWED_UPDATES], marked, strict=False):
-        before, state = state, learn(state, problem.codes[row : row + 1], problem.y[row : row + 1])
-        if is_marked and state.overflows > before.overflows:
+def _overflows_among(problem: Problem, checks: np.ndarray, marked: np.ndarray) -> bool:
+    """Whether a check with a marked update overflows, in a cyclic run."""
+    state, marked_checks = at_start(problem), set(checks[marked].tolist())
+    for check in np.unique(checks)[:FOLLOWED_UPDATES].tolist():
+        row = [check % len(problem.y)]
+        before, (_, state) = state, streamed(state, ONLINE, problem.codes[row], problem.y[row])
+        if check in marked_checks and state.overflows > before.overflows:
             return True
     return False

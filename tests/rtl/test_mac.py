@@ -88,12 +88,20 @@ def test_every_input_weight_bias_and_label(rounding, overflow):
 
 
 @pytest.mark.parametrize(
-    ("features", "lanes", "inputs"),
-    [(1, 1, "Q4.0"), (5, 5, "Q4.0"), (4, 2, "Q4.0"), (7, 3, "Q4.0"), (6, 1, "Q4.0"), (2, 2, "Q40.0")],
+    ("features", "lanes", "inputs", "latency", "stale_rows"),
+    [
+        (1, 1, "Q4.0", 5, 5),
+        (16, 16, "Q4.0", 9, 9),
+        (4, 2, "Q4.0", 7, 4),  # 6 would be a multiple of its beats
+        (7, 3, "Q4.0", 7, 3),
+        (6, 1, "Q4.0", 5, 1),
+        (2, 2, "Q40.0", 8, 8),  # each product is cut in three
+    ],
 )
-def test_latency_and_stale_rows_are_as_stated(features, lanes, inputs):
+def test_latency_and_stale_rows_are_as_stated(features, lanes, inputs, latency, stale_rows):
     """The first of many equal rows makes an update, and the others show when it takes effect."""
     mac = Mac(configure(features, 1, inputs, weight_format="Q8.0"), lanes)
+    assert (mac.latency, mac.stale_rows) == (latency, stale_rows)
     verdicts, scores = [], []
 
     async def feed(ctx):
@@ -115,3 +123,22 @@ def test_latency_and_stale_rows_are_as_stated(features, lanes, inputs):
     assert scores[0] == 0
     assert max(scores[1 : mac.stale_rows + 1]) < features + 1
     assert scores[mac.stale_rows + 1 :] == [features + 1] * 2
+
+
+@pytest.mark.parametrize("margin", [0, 1, 2, 5])
+def test_every_score_against_a_lowered_margin(margin):
+    config = configure(1, 1, "Q2.0", weight_format="Q2.0", update_margin=5)
+    mac, values = Mac(config, lanes=1), range(-2, 2)
+
+    async def testbench(ctx):
+        ctx.set(mac.learn, 1)
+        ctx.set(mac.margin, margin)
+        for x, w, b, y in product(values, values, values, (-1, 1)):
+            await write_weights(ctx, mac, (w, b))
+            await send(ctx, mac, [x], y)
+            (got,) = await ctx.tick().sample(mac.o.p).until(mac.o.valid)
+            score = w * x + b
+            assert (got.score, got.mistake, got.updated) == (score, y * score <= 0, y * score <= margin)
+            await ctx.tick().until(mac.idle)
+
+    run(mac, testbench)

@@ -7,16 +7,15 @@ import json
 
 import pytest
 
-from fixtron.rtl import mac
-from fixtron.rtl.blocks import arithmetic
-from fixtron.rtl.blocks.arithmetic import fit, is_mistake, round_right
+from fixtron.rtl.blocks import arithmetic, verdict
+from fixtron.rtl.blocks.arithmetic import falls_short, fit, round_right
 from fixtron.rtl.blocks.pipeline import wrap
 from fixtron.rtl.lookahead import LookAhead
 from fixtron.rtl.primal import PrimalTrainer
 
 FAULTS = {
     "< for <=": (
-        (arithmetic, "is_mistake", lambda tilted, y: is_mistake(tilted, y) & (tilted + y != 0)),
+        (arithmetic, "falls_short", lambda tilted, y: falls_short(tilted, y) & (tilted + y != 0)),
         ("1,1", "-1,-1"),
         "",
         "update 1, row 0: output: expected a result for row 0 with score code 0, got a register read",
@@ -40,7 +39,7 @@ FAULTS = {
         "update 2, row 1: output: expected a result for row 1 with score code -8",
     ),
     "an accumulator one bit short": (
-        (mac, "wrap", lambda value, width: wrap(value, width - 1)),
+        (verdict, "wrap", lambda value, width: wrap(value, width - 1)),
         ("-8,-1", "1,1"),
         "--weight-format Q4.0 --init -8,7 --max-epochs 1",
         "update 1, row 0: row: expected 0",

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from amaranth import Fragment
 
 from fixtron.model import Dataset, prepare
 from fixtron.sim.checker import first_difference
@@ -21,16 +20,13 @@ def needs(simulator):
 each_simulator = pytest.mark.parametrize("simulator", [pytest.param(s, marks=needs(s)) for s in COSTS])
 
 
-def elaborated(component):
-    """For a test that only reads its latencies: Amaranth warns of a component that is never used."""
-    Fragment.get(component, None)
-    return component
-
-
-def random_rows(rows, features, seed=0):
+def random_rows(rows, features, seed=0, classes=2):
     """Integers that fit Q4.0, with random labels."""
     rng = np.random.default_rng(seed)
-    return Dataset(rng.integers(-8, 8, (rows, features)), rng.choice([-1, 1], rows))
+    x = rng.integers(-8, 8, (rows, features))
+    if classes == 2:
+        return Dataset(x, rng.choice([-1, 1], rows))
+    return Dataset(x, rng.integers(classes, size=rows), tuple(map(str, range(classes))))
 
 
 def opposed_rows(rows, features):
@@ -59,7 +55,7 @@ def cycles_if_matching(stimulus, simulator="icarus"):
     """The cycles that each run took, once every answer has matched the model's."""
     with observe(stimulus, simulator) as observer:
         assert first_difference(stimulus, observer) is None
-    return observer.cycles
+    return observer.measures
 
 
 def train_each(core, problems, simulator="icarus"):

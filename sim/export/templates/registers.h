@@ -16,16 +16,20 @@
 {{ define("features", config.features) }}
 {{ define("lanes", core.lanes) }}
 {{ define("beats", core.beats, "in a row") }}
-{{ define("beat_bytes", core.beat_bytes) }}
-{{ define("row_bytes", core.beats * core.beat_bytes) }}
+{{ define("beat_bytes", codec.beat_bytes) }}
+{{ define("row_bytes", core.beats * codec.beat_bytes) }}
 {{ define("input_bits", config.input_format.width) }}
 {{ define("input_fraction_bits", config.input_format.fraction_bits) }}
 
 /* A result is a word of flags, then the signed score, low word first. */
-{{ define("result_words", core.result_words) }}
+{{ define("result_words", codec.result_words) }}
 {{ define("result_mistake", "0x%08xu" % 2 ** result.mistake) }}
 {{ define("result_prediction", "0x%08xu" % 2 ** result.prediction, "set for +1") }}
 {{ define("result_row_lsb", result.row) }}
+{{ define("result_updated", "0x%08xu" % 2 ** result.updated) }}
+{% if codec.has_class %}
+{{ define("result_class_word", codec.result_words - 1, "the winning class") }}
+{% endif %}
 {{ define("score_fraction_bits", config.score_format.fraction_bits) }}
 {% for register in map.registers.values() %}
 
@@ -53,13 +57,16 @@
 /* {{ window.name | upper }} ({{ window.access }}): {{ window.meaning }} Each is signed, low word first. */
 {{ define(window.name ~ "_offset", "0x%xu" % window.offset) }}
 {{ define(window.name ~ "_count", window.count) }}
+{% if window.planes > 1 %}
+{{ define(window.name ~ "_stride", "0x%xu" % window.stride, "bytes from one class to the next") }}
+{% endif %}
 {{ define(window.name ~ "_words", window.words, "in each value") }}
 {{ define(window.name ~ "_fraction_bits", window.format.fraction_bits) }}
 {% endfor %}
 
-typedef int{{ 8 * core.field_bytes }}_t {{ core.name }}_code_t;
+typedef int{{ 8 * codec.field_bytes }}_t {{ core.name }}_code_t;
 
-/* Packs the codes of one row, and its label of -1 or +1, as s_axis takes them. */
+/* Packs the codes of one row, and its {{ "class number" if codec.has_class else "label of -1 or +1" }}, as s_axis takes them. */
 static inline void {{ core.name }}_pack_row(uint8_t bytes[{{ prefix }}_ROW_BYTES],
     const {{ core.name }}_code_t codes[{{ prefix }}_FEATURES], int label)
 {

@@ -58,8 +58,8 @@ DEFINE_PORT({{ name }}, {{ member }}, {{ size }})
 {% endfor %}
 
 enum Op { {{ ops | map(attribute="name") | join(", ") }} };
-static const int BEAT_WORDS = {{ beat_words }}, RECORD_WORDS = {{ core.result_words }};
-static uint64_t cycle, write_began, last_progress;
+static const int BEAT_WORDS = {{ codec.beat_words }}, RECORD_WORDS = {{ codec.result_words }};
+static uint64_t cycle, lap_began, last_progress;
 static uint32_t patience, stalls, noise = 1, results, refusals;
 
 static bool stalled(uint32_t chance) {
@@ -75,6 +75,9 @@ static void report(uint32_t head, uint32_t value) {
     memset(record, 0, sizeof records[0]);
     record[0] = head, record[1] = value;
 }
+
+static void measure(uint64_t value) { report({{ records.MEASURE_TAG }} | value >> 32 << {{ records.COUNT_SHIFT }}, value); }
+static void lap() { measure(cycle - lap_began), lap_began = cycle; }
 
 static void tick() {
     if (m_axis_tvalid && m_axis_tready && !rst) {
@@ -106,7 +109,7 @@ int main(int argc, char **argv) {
         switch (command >> 60) {
         case WRITE:
             s_axil_awaddr = argument, s_axil_wdata = data, s_axil_awvalid = 1, s_axil_wvalid = 1;
-            for (write_began = cycle; !(s_axil_bvalid && s_axil_bready);) {
+            for (lap_began = cycle; !(s_axil_bvalid && s_axil_bready);) {
                 bool address_taken = s_axil_awready, data_taken = s_axil_wready;
                 tick();
                 if (address_taken) s_axil_awvalid = 0;
@@ -121,7 +124,9 @@ int main(int argc, char **argv) {
                 if (address_taken) s_axil_arvalid = 0;
             }
             refusals += s_axil_rresp != 0;
-            report({{ records.READ_TAG }} | refusals << {{ records.COUNT_SHIFT }}, s_axil_rdata), tick();
+            if (data) measure(uint32_t(s_axil_rdata));
+            else report({{ records.READ_TAG }} | refusals << {{ records.COUNT_SHIFT }}, s_axil_rdata);
+            tick();
             break;
         case PUSH: beat[pushed++] = data; break;
         case SEND:
@@ -135,9 +140,9 @@ int main(int argc, char **argv) {
             break;
         case WAIT:
             while (!irq) tick();
-            report({{ records.TIMING_TAG }} | (cycle - write_began) >> 32 << {{ records.COUNT_SHIFT }}, cycle - write_began);
-            results = 0;
+            lap(), results = 0;
             break;
+        case LAP: lap(); break;
         case COLLECT: while (results < data) tick(); results = 0; break;
         case IDLE: while (data--) tick(); break;
         case RESET: rst = 1, tick(), rst = 0; break;

@@ -13,7 +13,7 @@ module {{ core.name }}_tb;
 
   // A line of expected.hex is a record: m_axis_tdata with tlast in bit {{ records.TLAST_BIT }}, or a register read, which has
   // the word above a count of refused accesses above the tag 8'h{{ "%02x" % records.READ_TAG }}.
-  localparam RECORD_BITS = {{ 32 * core.result_words }}, BEAT_BITS = {{ 8 * core.beat_bytes }}, BEAT_WORDS = {{ beat_words }}, ADDRESS_BITS = {{ address_bits }};
+  localparam RECORD_BITS = {{ 32 * codec.result_words }}, BEAT_BITS = {{ 8 * codec.beat_bytes }}, BEAT_WORDS = {{ codec.beat_words }}, ADDRESS_BITS = {{ address_bits }};
 
   reg clk = 0, rst = 0;
 {% for name, port in port_list.items() %}
@@ -31,7 +31,7 @@ module {{ core.name }}_tb;
 
   integer stimulus, expected, checked = 0;
   reg recording, address_taken, data_taken;
-  reg [63:0] command, cycle = 0, write_began = 0, last_progress = 0;
+  reg [63:0] command, cycle = 0, lap_began = 0, last_progress = 0;
   reg [31:0] data, patience = 0, noise = 1, results = 0;
   reg [23:0] refusals = 0;
   reg [15:0] stalls = 0;
@@ -61,6 +61,17 @@ module {{ core.name }}_tb;
       record = 0;
       record[63:0] = {value, count, tag};
       check;
+    end
+  endtask
+
+  task measure(input [63:0] value);
+    if (recording) report({{ records.MEASURE_TAG }}, value[55:32], value[31:0]);
+  endtask
+
+  task lap;
+    begin
+      measure(cycle - lap_began);
+      lap_began = cycle;
     end
   endtask
 
@@ -113,7 +124,7 @@ module {{ core.name }}_tb;
       case (command[63:60])
         WRITE: begin
           {s_axil_awaddr, s_axil_wdata, s_axil_awvalid, s_axil_wvalid} = {command[ADDRESS_BITS+31:0], 2'b11};
-          write_began = cycle;
+          lap_began = cycle;
           while (!(s_axil_bvalid && s_axil_bready)) begin
             {address_taken, data_taken} = {s_axil_awready, s_axil_wready};
             tick;
@@ -131,7 +142,8 @@ module {{ core.name }}_tb;
             if (address_taken) s_axil_arvalid = 0;
           end
           if (s_axil_rresp != 0) refusals = refusals + 1;
-          report({{ records.READ_TAG }}, refusals, s_axil_rdata);
+          if (data[0]) measure({32'b0, s_axil_rdata});
+          else report({{ records.READ_TAG }}, refusals, s_axil_rdata);
           tick;
         end
         PUSH: begin
@@ -153,10 +165,10 @@ module {{ core.name }}_tb;
         end
         WAIT: begin
           while (!irq) tick;
-          write_began = cycle - write_began;
-          if (recording) report({{ records.TIMING_TAG }}, write_began[55:32], write_began[31:0]);
+          lap;
           results = 0;
         end
+        LAP: lap;
         COLLECT: begin
           while (results < data) tick;
           results = 0;

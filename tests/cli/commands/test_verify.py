@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from fixtron.rtl.blocks import arithmetic
-from fixtron.rtl.blocks.arithmetic import is_mistake
+from fixtron.rtl.blocks.arithmetic import falls_short
 from fixtron.study.campaign.corners import corners
 from fixtron.study.campaign.draws import draw
 
@@ -14,12 +14,12 @@ def test_a_short_campaign_matches_and_leaves_no_builds(fixtron, build_cache):
     summary = fixtron("verify", "--first", 5, "--runs", 5, "--seed", 1, "--json").json
     assert (summary["runs"], summary["mismatches"]) == (5, 0)
     assert summary["checks"] > 1000
-    assert sum(summary["corners"][f"{kind} core"] for kind in ("primal", "dual", "unit")) == 5
+    assert sum(summary["corners"][f"{kind} core"] for kind in ("primal", "dual", "unit", "predict")) == 5
     assert set(build_cache.iterdir()) == before
 
 
 def test_a_mismatch_prints_a_command_that_finds_it_again(fixtron, monkeypatch):
-    monkeypatch.setattr(arithmetic, "is_mistake", lambda tilted, positive: ~is_mistake(tilted, positive))
+    monkeypatch.setattr(arithmetic, "falls_short", lambda tilted, positive: ~falls_short(tilted, positive))
     found = fixtron("verify", "--first", 3, "--runs", 1, "--seed", 1, "--simulator", "amaranth", "--json")
     summary = json.loads(found.out)
     assert (found.status, summary["mismatches"]) == (1, 1)
@@ -30,7 +30,7 @@ def test_a_mismatch_prints_a_command_that_finds_it_again(fixtron, monkeypatch):
 
 
 def test_the_draws_reach_every_corner():
-    reached = [corners(draw(0, number, 1)) for number in range(150)]
+    reached = [corners(draw(0, number, 1)) for number in range(240)]
     assert [name for name in reached[0] if not any(each[name] for each in reached)] == []
 
 

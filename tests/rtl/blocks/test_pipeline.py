@@ -20,12 +20,15 @@ def test_a_counter_carries_into_its_high_half():
     total = pipeline.count(m, event, clear, width=6)
 
     async def testbench(ctx):
-        for events in range(1, 64):
-            ctx.set(event, 1)
-            await ctx.tick().repeat(events)
+        for period in (1, 2):
+            seen, happened = [], []
+            for cycle in range(62 * period):
+                seen.append(ctx.get(total))
+                happened.append(-(-cycle // period))
+                ctx.set(event, cycle % period == 0)
+                await ctx.tick()
+            assert seen[1:] == happened[:-1]  # in every cycle, so that it is never torn
             ctx.set(event, 0)
-            await ctx.tick().repeat(2)
-            assert ctx.get(total) == events
             ctx.set(clear, 1)
             await ctx.tick()
             ctx.set(clear, 0)
@@ -49,5 +52,21 @@ def test_a_product_in_limbs_is_exact_for_every_pair(monkeypatch, a_width, b_widt
             ctx.set(b, y)
             await ctx.tick()
         assert seen[latency:] == [x * y for x, y in pairs]
+
+    run(m, testbench)
+
+
+@pytest.mark.parametrize(("divisor", "most"), [(1, 9), (3, 5), (4, 4), (7, 1)])
+def test_long_division_of_every_value(divisor, most):
+    m, value = Module(), Signal(range(divisor * most + 1))
+    quotient, rest, cycles = pipeline.divide(m, value, divisor, most, "value")
+    m.d.sync += Signal().eq(0)
+
+    async def testbench(ctx):
+        for number in range(divisor * most):
+            ctx.set(value, number)
+            for _ in range(cycles):
+                await ctx.tick()
+            assert (ctx.get(quotient), ctx.get(rest)) == divmod(number, divisor)
 
     run(m, testbench)

@@ -15,7 +15,7 @@ from cocotbext.axi import AxiResp
 from fixtron.model import train
 from fixtron.model.numbers.config import ORDERS
 from fixtron.rtl.core import ONLINE, PREDICT, TRAIN
-from fixtron.sim.stimulus.streaming import at_start, learn, starting_at
+from fixtron.sim.stimulus.streaming import at_start, starting_at, streamed
 
 CORE, PROBLEM = pickle.loads(Path(os.environ["AXI_SUBJECT"]).read_bytes())
 ROWS = len(PROBLEM.y)
@@ -53,7 +53,7 @@ def weights_of(state):
 
 def traced(result):
     updates = zip(result.trace.scores.tolist(), result.trace.rows.tolist(), strict=True)
-    return [(score, 1, score >= 0, row, True) for score, row in updates]
+    return [(score, 1, score >= 0, 1, row, True) for score, row in updates]
 
 
 def random_rows(rows):
@@ -94,9 +94,12 @@ def stream(state, mode, codes, y, rows_a_frame=1):
     state, results = replace(state, checks=len(y), updates=0, overflows=0), []
     for row in range(len(y)):
         score = int(state.model.raw_scores(codes[row : row + 1])[0])
-        results.append((score, int(y[row]) * score <= 0, score >= 0, 0, (row + 1) % rows_a_frame == 0))
+        mistake = int(y[row]) * score <= 0
+        results.append(
+            (score, mistake, score >= 0, mistake and mode == ONLINE, 0, (row + 1) % rows_a_frame == 0)
+        )
         if mode == ONLINE:
-            state = learn(state, codes[row : row + 1], y[row : row + 1])
+            state = replace(streamed(state, mode, codes[row : row + 1], y[row : row + 1])[1], checks=len(y))
     return results, state
 
 
@@ -156,7 +159,45 @@ async def rows_sent_during_training_wait_and_are_then_stored(host):
 async def predicts_with_what_it_learnt(host):
     await host.store(PROBLEM)
     await assert_streams(host, await assert_trains(host, varied(max_epochs=2)), PREDICT, 5, 4)
-    assert await host.value("rows") == (ROWS if IS_DUAL else 0)
+    assert await host.value("rows") == ROWS
+    await host.write("control", clear_weights=1)
+    await assert_trains(host, varied(max_epochs=1))
+
+
+@case(TRAINS)
+async def rows_offered_during_training_wait_for_the_mode_that_was_set_meanwhile(host):
+    await host.store(PROBLEM)
+    await host.write("max_epochs", value=8)
+    await host.start(TRAIN)
+    await host.write("setup", mode=PREDICT)
+    codes, y = random_rows(5)
+    host.send(codes, y)
+    assert "busy" in await host.flags("status")
+    await host.done()
+    await host.idle(50)
+    await host.write("control", start=1)
+    assert await host.results(5) == stream(train(varied(max_epochs=8)), PREDICT, codes, y)[0]
+    assert await host.value("rows") == ROWS
+
+
+@case(TRAINS)
+async def the_manual_s_train_then_predict_loses_no_row_and_can_be_repeated(host):
+    await host.store(PROBLEM)
+    await host.write("max_epochs", value=1)
+    state = at_start(PROBLEM)
+    for rows in (4, 5):
+        await host.write("setup", mode=TRAIN, hold=1)
+        for command in ("stop", "start"):
+            await host.write("control", **{command: 1})
+            if command == "stop":
+                await host.idle(100)
+                host.send(*random_rows(rows))
+            while "busy" in await host.flags("status"):
+                pass
+        await host.start(PREDICT)
+        start = PROBLEM.config if IS_DUAL else starting_at(PROBLEM.config, weights_of(state))
+        state = train(varied(max_epochs=1, init=start.init))
+        assert await host.results(rows) == stream(state, PREDICT, *random_rows(rows))[0]
 
 
 @case(not IS_DUAL)
@@ -302,7 +343,7 @@ async def a_busy_core_refuses_what_would_disturb_it(host):
     await host.start(PREDICT)
     for command in ("start", "clear_weights", "clear_rows"):
         await host.write("control", REFUSED, **{command: 1})
-    await host.write("setup", REFUSED, mode=CORE.modes[0])
+    await host.write("setup", mode=CORE.modes[0])  # for the next run
     await host.write("max_epochs", REFUSED, value=2)
     for window in host.map.windows.values():
         assert (await host.bus.read(window.offset, 4))[1:] == (bytes(4), REFUSED)
@@ -318,7 +359,7 @@ async def a_busy_core_refuses_what_would_disturb_it(host):
 @case()
 async def bad_addresses_and_values_are_refused_and_change_nothing(host):
     weights = host.map.windows["weights"]
-    for address in (4 * len(host.map.registers), 0xFC, weights.address(weights.count), 0xFFC):
+    for address in (0x78, 0xFC, weights.address(weights.count) + 4 & ~7, 0xFFC):
         assert (await host.bus.read(address, 4))[1:] == (bytes(4), REFUSED)
         assert (await host.bus.write(address, b"\xff" * 4)).resp == REFUSED
     await host.write("id", REFUSED, value=1)
@@ -335,6 +376,15 @@ async def bad_addresses_and_values_are_refused_and_change_nothing(host):
     else:
         await host.write_weights([weights.format.max_code + 1], REFUSED)
     assert await host.take_errors() == {"bad_value"}
+    await assert_fresh(host)
+
+
+@case()
+async def an_adapter_from_a_wider_bus_may_touch_the_other_half_of_a_word(host):
+    control, classes = host.map["control"].offset, host.map["classes"].offset
+    for address in (control, control + 4, classes + 4):
+        assert await host.write_no_bytes(address) == AxiResp.OKAY
+    assert (await host.bus.read(classes, 8))[1:] == ((2).to_bytes(8, "little"), AxiResp.OKAY)
     await assert_fresh(host)
 
 

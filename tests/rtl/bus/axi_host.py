@@ -27,6 +27,10 @@ LABELS = {1: (1, 2, 64, 127), -1: (0, -1, -2, -128)}
 class Host:
     def __init__(self, dut, core):
         self.dut, self.core, self.map = dut, core, RegisterMap(core)
+        self.result_bytes, self.field_bytes = (
+            len(dut.m_axis_tdata) // 8,
+            len(dut.s_axis_tdata) // 8 // core.lanes,
+        )
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
         self.bus = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), dut.clk, dut.rst)
         self.source = AxiStreamSource(AxiStreamBus.from_prefix(dut, "s_axis"), dut.clk, dut.rst)
@@ -95,6 +99,19 @@ class Host:
         word = self.map[register].pack(**fields).to_bytes(4, "little")
         assert (await self.bus.write(self.map[register].offset, word)).resp == response
 
+    async def write_no_bytes(self, address):
+        """The bus model only writes bytes, so this takes the strobes off one of its words."""
+        send = self.w.send
+
+        async def send_without_strobes(transaction):
+            transaction.wstrb = 0
+            await send(transaction)
+
+        self.w.send = send_without_strobes
+        answer = await self.bus.write(address, b"\xff" * 4)
+        self.w.send = send
+        return answer.resp
+
     async def read(self, register):
         answer = await self.bus.read(self.map[register].offset, 4)
         assert answer.resp == AxiResp.OKAY
@@ -135,9 +152,9 @@ class Host:
         for first in range(0, len(codes), core.lanes):
             beat = b""
             for code in codes[first : first + core.lanes]:
-                field = random.getrandbits(8 * core.field_bytes - width) << width | int(code) % 2**width
-                beat += field.to_bytes(core.field_bytes, "little")
-            beat += random.randbytes(core.beat_bytes - 1 - len(beat))
+                field = random.getrandbits(8 * self.field_bytes - width) << width | int(code) % 2**width
+                beat += field.to_bytes(self.field_bytes, "little")
+            beat += random.randbytes(core.lanes * self.field_bytes - len(beat))
             beats.append(
                 beat + bytes([random.randrange(256) if first else random.choice(LABELS[label]) % 256])
             )
@@ -166,13 +183,22 @@ class Host:
         await self.idle(1)
 
     async def results(self, frames=None):
-        """(score, mistake, prediction, row, tlast) for each beat of that many frames, or of all so far."""
+        """(score, mistake, prediction, updated, row, tlast) for each beat of that many frames, or of all."""
         results = []
         for _ in range(self.sink.count() if frames is None else frames):
-            beats = _split((await self.sink.recv()).tdata, 4 * self.core.result_words)
+            beats = _split((await self.sink.recv()).tdata, self.result_bytes)
             for number, beat in enumerate(beats, 1):
                 row = int.from_bytes(beat[1:4], "little")
-                results.append((_signed(beat[4:]), beat[0] & 1, beat[0] >> 1, row, number == len(beats)))
+                results.append(
+                    (
+                        _signed(beat[4:]),
+                        beat[0] & 1,
+                        beat[0] >> 1 & 1,
+                        beat[0] >> 2,
+                        row,
+                        number == len(beats),
+                    )
+                )
         return results
 
 

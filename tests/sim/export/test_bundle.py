@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from fixtron.model import Dataset, configure, load, load_model, prepare
+from fixtron.model import Dataset, FixtronError, configure, load, load_model, prepare
 from fixtron.rtl.bus.register_map import RegisterMap
 from fixtron.rtl.core import plan
 from fixtron.rtl.flow.verilog import core_verilog
@@ -178,3 +178,8 @@ def test_a_long_run_loses_epochs_first_and_then_rows():
     assert len(medium.y) == 500 and 2 < medium.config.max_epochs < 100
     assert 1000 < len(large.y) < 20_000 and large.config.max_epochs == 2
     assert set(large.y) == {-1, 1}
+
+
+def test_a_foreign_object_is_refused_by_name():
+    with pytest.raises(FixtronError, match="not a dict"):
+        write_bundle({}, "out")

@@ -28,6 +28,8 @@ CORNERS = {
     "dual_cubic": FOLDED | {"kind": "dual", "degree": 3, "rows": 2},
     "unit_smallest": SMALLEST | {"kind": "unit"},
     "unit_folded": FOLDED | {"kind": "unit", "weight_format": "Q34.4", "rate": 0.75},
+    "classes_at_line_rate": FOLDED | {"classes": 3, "line_rate": True, "update_margin": 40},
+    "predict_classes": SMALLEST | {"kind": "predict", "classes": 4, "init": "1,-2"},
 }
 each_corner = pytest.mark.parametrize("name", CORNERS)
 
@@ -211,9 +213,9 @@ def test_the_header_agrees_with_the_table_and_packs_like_the_testbench(corner, t
 
     stimulus = Stimulus(core)
     stimulus.send(np.array([[-2048, 2047, -3, 0]]), np.array([-1]))
-    commands = stimulus.commands()
+    commands = np.concatenate([*stimulus.commands()])
     beats = commands[commands >> 60 == Op.PUSH].astype("<u4").view(np.uint8).reshape(core.beats, -1)
-    assert packed == beats[:, : core.beat_bytes].tobytes().hex()
+    assert packed == beats[:, : stimulus.codec.beat_bytes].tobytes().hex()
 
 
 @needs_icarus

@@ -8,13 +8,16 @@ from amaranth.lib.wiring import Signature
 from fixtron.model import FixtronError, load, prepare
 from fixtron.rtl.bus.axi import port_list
 from fixtron.rtl.core import plan
+from fixtron.rtl.flow.fitting import fewest_dsps
 from fixtron.rtl.flow.parts import PARTS
-from fixtron.rtl.flow.synthesis import synthesised
+from fixtron.rtl.flow.synthesis import Timing, synthesised
 from fixtron.rtl.flow.verilog import core_verilog
-from fixtron.sim import synthesise
+from fixtron.sim import Synthesis, synthesise
 from fixtron.sim.export import synthesis as netlist
+from fixtron.sim.jobs import Job, plan_job
 from support.hardware import needs
 
+FORMATS_ALONE = {"input_format": "Q1.7", "weight_format": "Q9.7"}
 FORMATS = {"input_format": "Q4.4", "weight_format": "Q12.4", "max_epochs": 3}
 SMALL = ["overlap", "--rows", 300, "--features", 3, "--input-format", "Q4.4", "--weight-format", "Q12.4"]
 
@@ -27,8 +30,42 @@ def test_a_core_is_placed_and_its_netlist_matches(fixtron, part):
     assert report["dsps"] == 3  # an odd count is where Yosys loses an iCE40 multiplier
     assert min(report["luts"], report["ffs"], report["brams"], report["fmax_mhz"]) > 0
     assert report["checks"] == 900
-    assert report["checks_per_second"] == report["fmax_mhz"] * 1e6 * 900 / report["cycles"]
+    assert report["cycles"] == fixtron("simulate", *SMALL, "--max-epochs", 3, "--json").json["cycles"]
     assert " -> " in report["critical_path"]
+
+
+def test_throughput_is_the_clock_over_the_cycles_a_check():
+    found = Synthesis(None, None, {}, Timing(150, "", "", 0, 0), checks=1000, cycles=3000)
+    assert found.checks_per_second == 50_000_000
+
+
+@needs("icarus")
+def test_a_line_rate_netlist_matches_and_has_the_dsps_that_were_foreseen():
+    job = plan_job(
+        load("drift", rows=90, features=2, noise=0.3), "online", None, FORMATS_ALONE | {"line_rate": True}
+    )
+    part = PARTS["ecp5-25k"]
+    with synthesised(core_verilog(job.core), "fixtron", Signature(port_list(job.core)), part) as mapped:
+        assert mapped.counts["dsps"] == fewest_dsps(job.core, part) == 2 + 6 + 1
+        assert netlist.netlist_difference(job, part, mapped.verilog()) is None
+
+
+def test_a_line_rate_core_that_does_not_fit_is_refused_before_synthesis(fixtron, monkeypatch):
+    monkeypatch.setattr(netlist, "synthesised", None)
+    run = fixtron(
+        "synth",
+        "drift",
+        "--features",
+        8,
+        "--input-format",
+        "Q1.7",
+        "--weight-format",
+        "Q9.7",
+        "--line-rate",
+        "--no-check-netlist",
+    )
+    assert run.status == 2
+    assert "at least 44 DSPs" in run.err and "leave out --line-rate" in run.err
 
 
 def test_xc7_gives_counts_alone(fixtron):
@@ -51,14 +88,16 @@ def test_packing_moves_registers_and_a_spoilt_netlist_is_caught():
     assert flops[1] < flops[0]
     assert (plain.count('REG_INPUTA_CLK("CLK0")'), packed.count('REG_INPUTA_CLK("CLK0")')) == (0, 2)
     assert "OUTREG" in packed
-    assert [netlist.netlist_difference(core, problem, part, text) for text in texts] == [None, None]
+    assert [netlist.netlist_difference(Job(core, problem), part, text) for text in texts] == [None, None]
 
     late = packed.replace('REG_OUTPUT_CLK("CLK0")', 'REG_OUTPUT_CLK("NONE")', 1)
-    assert netlist.netlist_difference(core, problem, part, late).update is not None
+    assert netlist.netlist_difference(Job(core, problem), part, late).update is not None
 
 
 def test_a_core_that_does_not_fit_names_the_resource_and_the_remedy():
-    with pytest.raises(FixtronError, match=r"needs 9 DSPs and the iCE40 UP5K has 8: use fewer --lanes"):
+    with pytest.raises(
+        FixtronError, match=r"needs at least 9 DSPs and the iCE40 UP5K has 8: use fewer --lanes"
+    ):
         synthesise(
             load("separable", features=9), part="up5k", lookahead=False, check_netlist=False, **FORMATS
         )

@@ -1,7 +1,6 @@
 """The four simulators play one stimulus alike."""
 
 import tracemalloc
-from functools import cache
 
 from fixtron.model import configure
 from fixtron.rtl.core import plan
@@ -23,15 +22,15 @@ from support.hardware import (
 CORE = plan(configure(3, 8, "Q17.0", weight_format="Q26.0"), lanes=2, lookahead=True)
 
 
-@cache
-def exercise_cycles(simulator):
-    return cycles_if_matching(exercise(CORE, problem_for(CORE, random_rows(7, 3), max_epochs=5)), simulator)
-
-
-@each_simulator
-def test_the_exercise_passes_in_the_same_cycles_as_in_amaranth(simulator):
-    assert len(exercise_cycles(simulator)) > 5
-    assert exercise_cycles(simulator) == exercise_cycles("amaranth")
+@needs("icarus")
+@needs("verilator")
+@needs("cxxrtl")
+def test_the_exercise_passes_in_the_same_cycles_in_all_four():
+    problem = problem_for(CORE, random_rows(7, 3), max_epochs=5)
+    names = ("amaranth", "icarus", "verilator", "cxxrtl")
+    first, *others = (cycles_if_matching(exercise(CORE, problem), name) for name in names)
+    assert len(first) > 5
+    assert others == [first] * 3
 
 
 @each_simulator

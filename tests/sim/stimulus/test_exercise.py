@@ -26,13 +26,21 @@ CORES = {
     "dual, folded, cubic": plan(configure(3, 16, "Q4.0", form="dual", degree=3), lanes=2),
     "unit": plan(configure(3, 16, "Q4.0", weight_format="Q5.0", rate=0.75), kind="unit"),
     "unit, folded": plan(configure(3, 16, "Q4.0", weight_format="Q64.0"), kind="unit", lanes=2),
+    "dual, margin": plan(configure(3, 16, "Q4.0", form="dual", update_margin=70)),
+    "line rate, margin": plan(
+        configure(3, 16, "Q4.0", weight_format="Q11.0", update_margin=30), line_rate=True
+    ),
+    "three classes": plan(configure(3, 16, "Q4.0", classes=3, weight_format="Q9.0", update_margin=9)),
+    "many classes, deep": plan(configure(5, 16, "Q4.0", classes=12, weight_format="Q9.0"), lanes=2),
+    "predict": plan(configure(3, 16, "Q4.0", classes=5, init=[1, -2, 3, 4]), kind="predict", lanes=2),
 }
 
 
 @pytest.mark.parametrize("name", CORES)
 def test_the_exercise_passes(name):
     core = CORES[name]
-    assert check(exercise(core, problem_for(core, random_rows(11, 3), max_epochs=3)), "icarus") is None
+    data = random_rows(11, core.config.features, classes=core.config.classes)
+    assert check(exercise(core, problem_for(core, data, max_epochs=3)), "icarus") is None
 
 
 def test_a_run_with_no_trace_is_not_taken_for_a_hang():
