@@ -52,7 +52,6 @@ def primal(
     A mistake on row i adds `y[i] * gain * steps[i]`. `pocket` and `log` are empty when they are not wanted.
     Numba compiles out what a None guards: `extremes` where no weight can overflow and nobody asks how far
     the weights went, `seen` unless every row's score is wanted, and `wide` unless a score can pass 63 bits.
-    Then it holds the margin and its negative, each as the two words that `wide_score` gives.
     """
     features = x.shape[1]
     gain, bias_step, one, low, high = constants[0], constants[1], constants[2], constants[3], constants[4]
@@ -70,8 +69,7 @@ def primal(
                 mistake = y[row] * score <= margin
             else:
                 high_word, score = wide_score(x[row], w, one)
-                words = (high_word, score)
-                mistake = words <= (wide[0], wide[1]) if y[row] > 0 else words >= (wide[2], wide[3])
+                mistake = is_within(high_word, score, y[row], wide)
             if seen is not None:
                 seen[row, 0], seen[row, 1] = high_word, score
             if mistake:
@@ -126,23 +124,26 @@ def wide_score(x: np.ndarray, w: np.ndarray, one: int) -> tuple[Any, Any]:
     return round((estimate - np.int64(low)) / 2.0**64), np.int64(low)
 
 
-def kernel_row(columns: np.ndarray, point: np.ndarray, offset: np.ndarray, degree: int) -> np.ndarray:
-    """K(point, x) for every row x. `columns` is the rows transposed.
+def words_of(value: int) -> tuple[int, int]:
+    """The `high` and the signed `low` of `high * 2**64 + low`."""
+    high, low = divmod(value + 2**63, 2**64)
+    return high, low - 2**63
 
-    `offset` holds the 1 of (x.x' + 1)^p in the number type of the result, which may be wider than x.x' needs.
-    """
-    dots = columns[0] * point[0]
-    for j in range(1, len(point)):
-        dots += columns[j] * point[j]
-    base = dots + offset
-    return base if degree == 1 else base * base if degree == 2 else base * base * base
+
+def is_within(high_word: int, score: int, label: int, wide: np.ndarray) -> bool:
+    """`label * score <= margin` on two words. `wide` holds those of the margin, and of its negative."""
+    words = (high_word, score)
+    return bool(words <= (wide[0], wide[1]) if label > 0 else words >= (wide[2], wide[3]))
 
 
 def dual(
-    columns: np.ndarray,
+    x: np.ndarray,
     y: np.ndarray,
     scores: np.ndarray,
-    constants: np.ndarray,
+    high_words: np.ndarray | None,
+    constants: tuple[Any, ...],
+    margin: Any,
+    wide: np.ndarray,
     degree: int,
     order: int,
     state: np.ndarray,
@@ -155,18 +156,19 @@ def dual(
 
     `scores` caches every row's score, so a check is a look-up and a mistake adds one row of the kernel.
     """
-    rate, bias_step, margin, offset = constants[0], constants[1], constants[2], constants[3:]
     row, check, logged = state[ROW], state[CHECKS], 0
     dirty, restarts, converged = state[DIRTY] != 0, state[RESTARTS] != 0, False
 
     while check < last_check and logged < most_updates and not converged:
-        mistake = y[row] * scores[row] <= margin
+        if high_words is None:
+            high_word, mistake = 0, y[row] * scores[row] <= margin
+        else:
+            high_word, mistake = high_words[row], is_within(high_words[row], scores[row], y[row], wide)
         if mistake:
-            log[0, logged], log[1, logged], logged_scores[logged] = check, row, scores[row]
+            log[0, logged], log[1, logged], log[2, logged] = check, row, high_word
+            logged_scores[logged] = scores[row]
             logged += 1
-            scores += (
-                y[row] * rate * kernel_row(columns, columns[:, row], offset, degree) + y[row] * bias_step
-            )
+            add_kernel_row(scores, high_words, x, x[row], y[row], constants, degree)
         check += 1
         row, dirty, restarts, converged = next_row(row, len(y), mistake, dirty, restarts, order)
 
@@ -175,9 +177,41 @@ def dual(
     state[UPDATES] += logged
 
 
+def add_kernel_row(
+    scores: np.ndarray,
+    high_words: np.ndarray | None,
+    x: np.ndarray,
+    point: np.ndarray,
+    label: int,
+    constants: tuple[Any, ...],
+    degree: int,
+) -> None:
+    """Add `label * (gain * K(point, x) + bias)` to the score of every row x.
+
+    Compiled, `x` is float64 even when it holds codes, so that BLAS takes the dot products. With `high_words`,
+    `scores` and `bias` are low words, and a float64 estimate tells how often the sum wrapped.
+    """
+    gain, bias, offset, whole_bias = constants
+    base = x @ point + offset
+    if high_words is None:
+        scores += label * gain * power(base.astype(scores.dtype), degree) + label * bias
+    else:
+        estimates = scores + label * (gain * power(base, degree) + whole_bias)
+        kernel, lows = power(base.astype(np.int64).view(np.uint64), degree), scores.view(np.uint64)
+        lows += np.uint64(label) * (np.uint64(gain) * kernel + np.uint64(bias))
+        high_words += np.rint((estimates - scores) / 2.0**64).astype(np.int64)
+
+
+def power(base: np.ndarray, degree: int) -> np.ndarray:
+    return base if degree == 1 else base * base if degree == 2 else base * base * base
+
+
 def linear_scores(x: np.ndarray, w: np.ndarray, bias: Any, scores: np.ndarray) -> None:
     for row in range(x.shape[0]):
         score = bias
         for j in range(x.shape[1]):
             score += w[j] * x[row, j]
         scores[row] = score
+
+
+HELPERS = (next_row, wide_score, is_within, add_kernel_row, power)

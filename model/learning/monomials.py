@@ -41,6 +41,8 @@ def squared_lengths(codes: np.ndarray) -> np.ndarray:
 
 def largest_dot(codes: np.ndarray, offset: int) -> int:
     """A bound on the code of x.x' plus the offset, and on its partial sums, for any two of these rows."""
+    if codes.dtype == object:
+        return int((codes * codes).sum(axis=1).max(initial=0)) + offset
     return math.ceil(squared_lengths(codes).max(initial=0) * 1.001) + offset  # 1.001 covers float error
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..numbers.jit import TINY
 from ..numbers.rounding import round_scaled
+from .loops import words_of
 from .monomials import kernel_offset, largest_dot, largest_score, monomial_count, monomials
 from .problem import Problem, largest_code
 
@@ -95,8 +96,12 @@ def _margin(code: int, is_wide: bool) -> tuple[int, np.ndarray | None]:
     """The `margin` and the `wide` of `loops.primal`."""
     if not is_wide:
         return code, None
-    words = [divmod(edge + 2**63, 2**64) for edge in (code, -code)]
-    return 0, np.array([(high, low - 2**63) for high, low in words], np.int64).ravel()
+    return 0, wide_margin(code)
+
+
+def wide_margin(code: int) -> np.ndarray:
+    """The `wide` of `loops.is_within`."""
+    return np.array([*words_of(code), *words_of(-code)], np.int64)
 
 
 def _rounded_steps(problem: Problem, x: np.ndarray) -> np.ndarray:

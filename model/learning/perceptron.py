@@ -13,6 +13,7 @@ from ..numbers.config import Config
 from ..numbers.jit import TINY, compiled
 from ..numbers.quantising import later_fraction_bits, quantise, unclipped_codes
 from . import loops
+from .kernel_cache import PYTHON_SLOWDOWN, KernelCache, Sizes
 from .monomials import largest_dot, monomial_count, monomials
 from .planes import each_plane, flattened
 from .problem import largest_code
@@ -140,23 +141,27 @@ class Perceptron:
         self, codes: np.ndarray, support: np.ndarray, one: int, biases: tuple[Any, ...]
     ) -> np.ndarray:
         degree, planes = self.config.degree, each_plane(self.config, self.signed_alpha)
-        dot_type: Any = np.float64 if self.is_float else object
-        dtype = dot_type
-        if not self.is_float and codes.dtype != object:
-            dot = max(largest_dot(codes, one * one), largest_dot(support, one * one))
-            dot_type = _integers(dot)
-            dtype = _integers((_largest_sum(planes) + 1) * dot**degree + max(map(abs, biases)))
-        alpha = np.array(planes, dtype)
+        sizes: Sizes | None = None
+        dtype: Any = np.float64
+        if not self.is_float:
+            dot = max(largest_dot(rows, one * one) for rows in (codes, support))
+            largest = max((abs(alpha) for plane in planes for alpha in plane), default=0)
+            score = (_largest_sum(planes) + 1) * dot**degree + max(map(abs, biases))
+            sizes, dtype = Sizes(dot, largest, largest * dot**degree, score), _integers(score)
         scores = np.array(biases, dtype)[:, None].repeat(len(codes), axis=1)
-        if not self.is_float and monomial_count(self.config.features, degree) < len(support):
+        slowdown = PYTHON_SLOWDOWN // 4 if sizes and dtype is object and sizes.fit_machine_words else 1
+        if sizes and monomial_count(self.config.features, degree) * slowdown < len(support):
+            alpha = np.array(planes, dtype)
             of_each = (monomials(rows, one, degree, dtype) for rows in (codes, support))
             for (count, of_rows), (_, of_support) in zip(*of_each, strict=True):
                 scores += np.outer(count * (alpha @ of_support), of_rows)
             return scores
-        columns, offset = codes.T.astype(dot_type, order="C"), np.array([one * one], dtype)
-        for weights, point in zip(alpha.T, support.astype(dot_type), strict=True):
-            scores += np.outer(weights, loops.kernel_row(columns, point, offset, degree))
-        return scores
+        cache = KernelCache(codes, len(planes), sizes, compiles=codes.size > TINY)
+        for plane, alphas in enumerate(planes):
+            for gain, point in zip(alphas, support.astype(cache.row_type), strict=True):
+                if gain:
+                    cache.add(plane, point, degree, gain, one * one)
+        return np.asarray(scores + cache.totals().astype(dtype))
 
 
 def _integers(bound: int) -> Any:

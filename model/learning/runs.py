@@ -8,15 +8,15 @@ import numpy as np
 from ..numbers.config import ORDERS
 from ..numbers.jit import compiled
 from . import loops
+from .kernel_cache import PYTHON_SLOWDOWN, KernelCache, Sizes, whole_scores
 from .monomials import kernel_offset, largest_dot, largest_score, monomial_count
-from .operands import Operands, fixed_operands, is_tiny, monomial_operands, real_operands
+from .operands import Operands, fixed_operands, is_tiny, monomial_operands, real_operands, wide_margin
 from .planes import from_planes
 from .problem import Problem
 from .result import Result, Updates
 
 # Work counts multiplications. One slice takes some tens of milliseconds, which is how soon Ctrl-C is heard.
 SLICE_WORK = 1 << 25
-PYTHON_SLOWDOWN = 128
 LOG_LENGTH = 1 << 16
 MOST_MONOMIAL_VALUES = 1 << 25
 
@@ -28,7 +28,8 @@ class Run:
     not converged to the same check, so that updates come in the order of the checks, then of the classes.
     """
 
-    def __init__(self, problem: Problem, dtype: Any, work_per_check: int, logs: bool) -> None:
+    def __init__(self, problem: Problem, dtype: Any, work_per_check: int, logs: bool, is_wide: bool) -> None:
+        self._is_wide = is_wide
         self.problem, self.config = problem, problem.config
         self.is_float = dtype is np.float64
         self._is_compiled = dtype is not object
@@ -90,15 +91,13 @@ class Run:
         return Updates(checks, rows, scores, np.full(len(rows), plane))
 
     def _loop(self, loop: Any) -> Any:
-        return (
-            compiled(loop, loops.next_row, loops.kernel_row, loops.wide_score) if self._is_compiled else loop
-        )
+        return compiled(loop, *loops.HELPERS) if self._is_compiled else loop
 
     def _advance(self, plane: int, last_check: int) -> None:
         raise NotImplementedError
 
     def _whole_scores(self, high_words: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return scores
+        return whole_scores(high_words, scores) if self._is_wide else scores
 
     def _values(self) -> list[Any]:
         """Those of `Result.raw_values`. A kernel model has no weights, and its bias follows from alpha."""
@@ -124,7 +123,7 @@ class LinearRun(Run):
         ranges: bool = True,
         keeps_scores: bool = False,
     ) -> None:
-        super().__init__(problem, operands.dtype, operands.x.shape[1] + 8, logs)
+        super().__init__(problem, operands.dtype, operands.x.shape[1] + 8, logs, operands.is_wide)
         self._operands = operands
         self._constants = np.array(operands.constants, operands.dtype)
         self._w = np.array(operands.start, operands.dtype).reshape(self.config.planes, -1)
@@ -159,9 +158,6 @@ class LinearRun(Run):
             None if self._seen is None else self._seen[plane],
         )
 
-    def _whole_scores(self, high_words: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return (high_words.astype(object) << 64) + scores if self._operands.is_wide else scores
-
     def _values(self) -> list[Any]:
         if self.config.degree > 1:
             return super()._values()
@@ -180,30 +176,33 @@ class KernelRun(Run):
 
     def __init__(self, problem: Problem, is_float: bool = False) -> None:
         config = problem.config
-        constants: list[Any]
+        self._margin: Any
         if is_float:
-            dtype: Any = np.float64
-            self._columns = problem.real_rows.T.copy()
-            constants = [config.rate, config.bias_rate, config.update_margin, config.degree > 1]
+            self._cache = cache = KernelCache(problem.real_rows, config.planes, None)
+            self._constants = cache.constants(config.rate, config.bias_rate, config.degree > 1)
+            self._margin = float(config.update_margin)
         else:
-            largest = largest_score(problem.codes, config, problem.limit)
-            dtype = object if is_tiny(problem) or largest >= 2**63 else np.int64
-            dots_fit = largest_dot(problem.codes, kernel_offset(config)) < 2**63
-            self._columns = problem.codes.T.astype(np.int64 if dots_fit else object, order="C")
+            sizes = _kernel_sizes(problem)
+            self._cache = cache = KernelCache(
+                problem.codes, config.planes, sizes, compiles=not is_tiny(problem)
+            )
             bias_step = int(config.bias_scale) << config.bias_shift
-            constants = [config.alpha_step, bias_step, min(config.raw_margin, largest), kernel_offset(config)]
-        super().__init__(problem, dtype, work_per_check=1, logs=True)
-        work = len(problem.y) * (config.features + 2 + PYTHON_SLOWDOWN * (dtype is object))
+            self._constants = cache.constants(config.alpha_step, bias_step, kernel_offset(config))
+            self._margin = min(config.raw_margin, sizes.score)
+        self._wide = wide_margin(self._margin if cache.is_wide else 0)
+        super().__init__(problem, cache.dtype, work_per_check=1, logs=True, is_wide=cache.is_wide)
+        work = len(problem.y) * (config.features + 2 + PYTHON_SLOWDOWN * (cache.dtype is object))
         self._updates_in_slice = max(1, SLICE_WORK // work)
-        self._constants = np.array(constants, dtype)
-        self._scores = np.zeros(self._signs.shape, dtype)
 
     def _advance(self, plane: int, last_check: int) -> None:
         self._loop(loops.dual)(
-            self._columns,
+            self._cache.x,
             self._signs[plane],
-            self._scores[plane],
+            self._cache.scores[plane],
+            self._cache.high_words[plane],
             self._constants,
+            0 if self._cache.is_wide else self._margin,
+            self._wide,
             self.config.degree,
             self._order,
             self._state[plane],
@@ -229,6 +228,14 @@ def _monomials_pay(problem: Problem) -> bool:
     """A product for every monomial in each check, against a row of the kernel in about one check of ten."""
     config = problem.config
     rows, terms = len(problem.y), monomial_count(config.features, config.degree)
-    has_wide_scores = largest_score(problem.codes, config, problem.limit) >= 2**63
-    kernel_work = rows * (config.features + 2 + PYTHON_SLOWDOWN * has_wide_scores)
+    kernel_work = rows * (
+        config.features + 2 + PYTHON_SLOWDOWN * (not _kernel_sizes(problem).fit_machine_words)
+    )
     return rows * terms <= MOST_MONOMIAL_VALUES and 10 * terms <= kernel_work
+
+
+def _kernel_sizes(problem: Problem) -> Sizes:
+    config = problem.config
+    dot = largest_dot(problem.codes, kernel_offset(config))
+    term = config.alpha_step * dot**config.degree + (int(config.bias_scale) << config.bias_shift)
+    return Sizes(dot, config.alpha_step, term, largest_score(problem.codes, config, problem.limit))

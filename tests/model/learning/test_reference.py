@@ -226,3 +226,14 @@ def test_float_twin_agrees_where_float_is_exact(options, margin):
     problem = prepare(Dataset(np.rint(data.x * 2) / 2, data.y), rate=0.5, max_epochs=20, shuffle=1, **options)
     fixed, real = (run(problem, trace=True).as_dict() for run in (train, train_float))
     assert real == {key: fixed[key] for key in real}
+
+
+@pytest.mark.parametrize("margin", [0, 2**21])
+@pytest.mark.parametrize(("degree", "bits"), [(2, 20), (3, 13)])
+def test_cached_scores_in_two_words_are_exact(degree, bits, margin):
+    data = load("overlap", rows=20, features=5, noise=0.3)
+    on_grid = Dataset(np.rint(data.x * 2**bits) / 2**bits, data.y)
+    options = {"form": "dual", "degree": degree, "rate": 3, "update_margin": margin, "max_epochs": 6}
+    run = runs.KernelRun(prepare(on_grid, input_format=Format(5, bits), **options))
+    assert run._is_compiled and run._is_wide
+    assert_same_dual(finish(run))
