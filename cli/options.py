@@ -8,15 +8,36 @@ import click
 
 from ..model.numbers.config import FORMS, ORDERS, OVERFLOWS, ROUNDINGS, SCALINGS
 
+_headings: dict[click.Parameter, str] = {}
+
+
+def _list_under_headings(ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    """The command's own options come first, then the groups in the order of their definition."""
+    sections: dict[str, list[tuple[str, str]]] = {name: [] for name in ("Options", *_headings.values())}
+    for parameter in ctx.command.get_params(ctx):
+        if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+            sections[_headings.get(parameter, "Options")].append(record)
+    for heading, records in sections.items():
+        if records:
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
 
 class Options:
-    """A group of options: a decorator that adds them to a command, and a way to pick them out again."""
+    """A group of options: a decorator that adds them to a command, and a way to pick them out again.
 
-    def __init__(self, *options: click.Option) -> None:
+    `--help` lists an option under the heading of the first group with one that it joined.
+    """
+
+    def __init__(self, *options: click.Option, heading: str | None = None) -> None:
         self.options = options
+        if heading:
+            for each in options:
+                _headings.setdefault(each, heading)
 
     def __call__(self, command: click.Command) -> click.Command:
         command.params.extend(self.options)
+        command.format_options = _list_under_headings  # type: ignore[method-assign]
         return command
 
     def without(self, *names: str) -> "Options":
@@ -45,6 +66,15 @@ def choice(flag: str, text: str, choices: tuple[str, ...]) -> click.Option:
     return option(flag, f"{text} [default: {choices[0]}]", type=click.Choice(choices, case_sensitive=False))
 
 
+READING = Options(
+    option("--label-column", "By name, or by number from 1. [default: the last]", metavar="COLUMN"),
+    option("--drop-columns", "Columns to leave out, by name or number.", metavar="A,B,..."),
+    option("--drop-missing", "Leave out rows with a missing value.", is_flag=True),
+    option("--header/--no-header", "Whether the table has a header. [default: if it holds no numbers]"),
+    option("--encoding", "Of text files, such as cp1252 or utf-16. [default: utf-8]", metavar="NAME"),
+    heading="Reading a file",
+)
+
 GENERATING = Options(
     option("--rows", "Rows to generate.", type=int),
     option("--features", "Features to generate.", type=int),
@@ -53,14 +83,7 @@ GENERATING = Options(
     option("--noise", "Share of flipped labels. [default: 0.1 in overlap, 0 in drift]", type=float),
     option("--period", "Rows in which the plane of drift turns once. [default: 20000]", type=int),
     option("--margin", "Least distance from the boundary in separable. [default: 0.1]", type=float),
-)
-
-READING = Options(
-    option("--label-column", "By name, or by number from 1. [default: the last]", metavar="COLUMN"),
-    option("--drop-columns", "Columns to leave out, by name or number.", metavar="A,B,..."),
-    option("--drop-missing", "Leave out rows with a missing value.", is_flag=True),
-    option("--header/--no-header", "Whether the table has a header. [default: if it holds no numbers]"),
-    option("--encoding", "Of text files, such as cp1252 or utf-16. [default: utf-8]", metavar="NAME"),
+    heading="Generating rows",
 )
 
 DATA = Options(
@@ -73,6 +96,15 @@ DATA = Options(
     option("--scale", "Scale each feature, as fitted on the training rows.", type=click.Choice(SCALINGS)),
     option("--test", "Held-out rows, with the same columns and classes.", metavar="FILE"),
     *GENERATING.options,
+    heading="Classes, scaling and test rows",
+)
+
+NUMBERS = Options(
+    option("--input-format", "m bits with the sign, n after the point. [default: fits DATA]", metavar="Qm.n"),
+    option("--weight-format", "[default: never rounds or overflows]", metavar="Qm.n"),
+    choice("--rounding", "How a step is rounded to the weight format.", ROUNDINGS),
+    choice("--overflow", "What a weight does at the end of its range.", OVERFLOWS),
+    heading="Fixed-point numbers",
 )
 
 TRAINING = Options(
@@ -86,18 +118,17 @@ TRAINING = Options(
         "Also update right rows while y * score <= M. Try auto on noisy data. [default: 0]",
         metavar="M|auto",
     ),
-    option("--input-format", "m bits with the sign, n after the point. [default: fits DATA]", metavar="Qm.n"),
-    option("--weight-format", "[default: never rounds or overflows]", metavar="Qm.n"),
-    choice("--rounding", "How a step is rounded to the weight format.", ROUNDINGS),
-    choice("--overflow", "What a weight does at the end of its range.", OVERFLOWS),
+    *NUMBERS.options,
     option("--init", "Starting weights, then the bias. [default: zeros]", metavar="W1,...,B"),
     option("--max-epochs", "Stop after this many checks for each row. [default: 1000]", type=int),
     option("--shuffle", "Permute the rows once, with this seed.", type=int, metavar="SEED"),
     option("--pocket", "End with the weights that had the longest run of right answers.", is_flag=True),
+    heading="The learning rule",
 )
 
 CAPACITY = Options(
-    option("--capacity", "Rows that the core can store. [default: those of DATA, rounded up]", type=int)
+    option("--capacity", "Rows that the core can store. [default: those of DATA, rounded up]", type=int),
+    heading="The core",
 )
 
 HARDWARE = Options(
@@ -111,6 +142,7 @@ HARDWARE = Options(
         "--lookahead/--no-lookahead", "Correct for an update instead of replaying. [default: where it pays]"
     ),
     option("--line-rate", "Look ahead on streams too, with more multipliers.", is_flag=True),
+    heading="The core",
 )
 
 RUNNING = Options(
@@ -124,6 +156,7 @@ RUNNING = Options(
         help="Start with the weights saved by --save, and its options as defaults.",
         metavar="MODEL",
     ),
+    heading="Running the core",
 )
 
 SIMULATOR = Options(
@@ -131,7 +164,8 @@ SIMULATOR = Options(
         "--simulator",
         "[default: the quickest one present]",
         type=click.Choice(("amaranth", "cxxrtl", "verilator", "icarus"), case_sensitive=False),
-    )
+    ),
+    heading="Running the core",
 )
 
 
@@ -140,6 +174,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 SAVING = Options(
     option("--save", "Write the trained model to this JSON file.", metavar="MODEL"),
     option("--resume", "Train on from a saved primal model, with its options as defaults.", metavar="MODEL"),
+    heading="Saved models",
 )
 
 json_flag: Callable[[Any], Any] = click.option(

@@ -21,6 +21,7 @@ GRID = Options(
     option("--hardware", "Also check each setting in simulation.", is_flag=True),
     *SIMULATOR.options,
     option("--scheduler", "Run on this Dask cluster. [default: all local cores]", metavar="ADDRESS"),
+    heading="The grid",
 )
 
 
