@@ -11,7 +11,7 @@ PYTHON_SLOWDOWN = 128
 
 
 class Sizes(NamedTuple):
-    """Bounds on the codes of x.x' with its offset, of a kernel row's gain, of what it adds, and of a score."""
+    """Bounds on the codes of x.x' with its offset, a kernel row's gain, what it adds, and a score."""
 
     dot: int
     gain: int
