@@ -142,6 +142,7 @@ HARDWARE = Options(
         "--lookahead/--no-lookahead", "Correct for an update instead of replaying. [default: where it pays]"
     ),
     option("--line-rate", "Look ahead on streams too, with more multipliers.", is_flag=True),
+    option("--stream-bits", "Width of both streams, for a DMA engine: 32, 64, ... 1024.", type=int),
     heading="The core",
 )
 

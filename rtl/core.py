@@ -22,6 +22,7 @@ MODES = {
 
 DEFAULT_LANES = 16
 MAX_LANES = 1024
+STREAM_BITS = (32, 64, 128, 256, 512, 1024)
 MAX_FEATURES = 4096
 MAX_ROWS = 1 << 20
 MAX_STORED_BITS = 1 << 31
@@ -36,6 +37,7 @@ class Core:
     """`plan` builds one. `kind` is the primal trainer, the dual trainer, the update unit, or a predictor.
 
     With `line_rate`, look-ahead computes its band from the rows in flight, where it would have stored it.
+    With `stream_bits`, both streams have that width and carry padded rows and results.
     """
 
     config: Config
@@ -44,6 +46,7 @@ class Core:
     lookahead: bool
     name: str
     line_rate: bool = False
+    stream_bits: int | None = None
 
     @property
     def beats(self) -> int:
@@ -86,6 +89,7 @@ class CoreOptions(TypedDict, total=False):
     lanes: int | None
     lookahead: bool | None
     line_rate: bool
+    stream_bits: int | None
 
 
 def plan(
@@ -95,6 +99,7 @@ def plan(
     lanes: int | None = None,
     lookahead: bool | None = None,
     line_rate: bool = False,
+    stream_bits: int | None = None,
     name: str = "fixtron",
 ) -> Core:
     """Check the hardware options, and choose those left out."""
@@ -108,6 +113,8 @@ def plan(
     _check_look_ahead(config, kind, lookahead, line_rate)
     _check_name(name)
     _check_size(config, kind)
+    if stream_bits is not None and stream_bits not in STREAM_BITS:
+        raise FixtronError(f"--stream-bits must be a power of two from 32 to 1,024, not {stream_bits!r}")
 
     if lanes is None:
         beats = beat_count(config, DEFAULT_LANES)
@@ -120,7 +127,7 @@ def plan(
     if lookahead is None:
         can_store_band = kind == "primal" and config.order == "cyclic" and config.planes == 1
         lookahead = line_rate or (can_store_band and _has_headroom(config))
-    return Core(config, kind, lanes, bool(lookahead), name, bool(line_rate))
+    return Core(config, kind, lanes, bool(lookahead), name, bool(line_rate), stream_bits and int(stream_bits))
 
 
 def most_lanes(config: Config) -> int:

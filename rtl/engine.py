@@ -27,7 +27,7 @@ class Controls(wiring.Signature):
         config = core.config
         settings = {"mode": 2, "order": 2, "trace": 1, "hold": 1, "max_epochs": 32}
         commands = dict.fromkeys(("start", "stop", "clear_weights", "clear_rows"), 1)
-        flags = dict.fromkeys(("busy", "done", "converged", "limit", "overflow"), 1)
+        flags = dict.fromkeys(("busy", "done", "converged", "limit", "overflow", "mid_row"), 1)
         errors = dict.fromkeys(("too_many_rows", "short_row", "no_rows", "bad_label"), 1)
         counters = dict.fromkeys(("checks", "updates", "overflows", "stalls"), COUNTER_BITS)
         members = {name: Out(shape) for name, shape in (settings | commands).items()}
@@ -94,6 +94,7 @@ class Engine(wiring.Component):
                 delay_flag(m, trains_next & ~host.hold, name="stores") & ~host.busy & ~host.start
             ),
             self.inlet.abandon.eq(host.start | host.clear_rows | host.stop & self.stopping),
+            host.mid_row.eq(self.inlet.mid_row),
             host.short_row.eq(self.inlet.short_row),
             host.bad_label.eq(self.inlet.bad_label),
             referee.clear.eq(host.start),

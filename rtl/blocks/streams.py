@@ -44,6 +44,7 @@ class Inlet(wiring.Component):
     -------
     accept : a row may begin in the next cycle.
     abandon : forget the row that has begun.
+    mid_row : the next beat will belong to a row that has begun.
     row_ends : this beat completes a row.
     short_row : a row was cut short by `tlast`, or abandoned.
     bad_label : a whole row came with a label that is no class.
@@ -57,6 +58,7 @@ class Inlet(wiring.Component):
                 "o": Out(pushed(labelled_layout(core.config, core.lanes))),
                 "accept": In(1),
                 "abandon": In(1),
+                "mid_row": Out(1),
                 "row_ends": Out(1),
                 "short_row": Out(1),
                 "bad_label": Out(1),
@@ -86,6 +88,7 @@ class Inlet(wiring.Component):
 
         unfinished = Mux(self.o.valid, ~last, index != 0)
         cut = self.abandon | self.o.valid & beat.tlast
+        m.d.comb += self.mid_row.eq(unfinished & ~cut)
         m.d.sync += [
             index.eq(Mux(unfinished & ~cut, index + self.o.valid, 0)),
             label.eq(self.o.p.label),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from amaranth import Cat, Const, Value
 
 from ..core import Core
 
@@ -23,7 +24,11 @@ class Results(NamedTuple):
 
 @dataclass(frozen=True)
 class Codec:
-    """A beat is its lanes and then a label byte. A result is flags, the score, and any class number."""
+    """A result is flags, the score, and any class number. A row has two layouts.
+
+    *Padded*, for the registers and with `stream_bits`: all its codes, a label byte, and spare bytes up to a
+    whole word. Otherwise each beat is its lanes and then a label byte.
+    """
 
     core: Core
 
@@ -33,8 +38,28 @@ class Codec:
         return next(size for size in (1, 2, 4, 8) if 8 * size >= self.core.config.input_format.width)
 
     @property
+    def label_byte(self) -> int:
+        """Where the label stands in a padded row."""
+        return self.core.config.features * self.field_bytes
+
+    def padded_words(self, word_bytes: int) -> int:
+        return self.label_byte // word_bytes + 1
+
+    @property
+    def row_words(self) -> int:
+        """Writes to the ROW register that make a row."""
+        return self.padded_words(4)
+
+    @property
     def beat_bytes(self) -> int:
-        return self.core.lanes * self.field_bytes + 1
+        """The width of `s_axis_tdata`."""
+        bits = self.core.stream_bits
+        return bits // 8 if bits else self.core.lanes * self.field_bytes + 1
+
+    @property
+    def row_beats(self) -> int:
+        """Beats of `s_axis` that make a row."""
+        return self.padded_words(self.beat_bytes) if self.core.stream_bits else self.core.beats
 
     @property
     def beat_words(self) -> int:
@@ -52,8 +77,44 @@ class Codec:
     def result_words(self) -> int:
         return 1 + self.score_words + self.has_class
 
+    @property
+    def result_beat_words(self) -> int:
+        """The width of `m_axis_tdata`."""
+        return self.core.stream_bits // 32 if self.core.stream_bits else self.result_words
+
+    @property
+    def result_beats(self) -> int:
+        return -(-self.result_words // self.result_beat_words)
+
+    def label_of(self, byte: Value) -> Value:
+        """In hardware, the class number that a label byte means. Of two, both 0 and -1 are negative."""
+        return byte if self.has_class else byte.any() & ~byte[-1]
+
+    def result_bits(self, result: Any) -> Value:
+        """In hardware, what `pack_results` does."""
+        is_positive, score_bits = ~result.score[-1], 32 * self.score_words
+        flags = result.mistake << MISTAKE_BIT | is_positive << PREDICTION_BIT | result.updated << UPDATED_BIT
+        head = Cat(flags, Const(0, ROW_SHIFT - len(flags)), result.row, Const(0, 32))[:32]
+        return Cat(head, Cat(result.score, result.score[-1].replicate(32))[:score_bits], result.plane)
+
+    def pack_padded(
+        self, codes: np.ndarray, labels: np.ndarray, word_bytes: int, spare: int = 0
+    ) -> np.ndarray:
+        """The bytes of each word of each padded row. Bytes past the label hold `spare`."""
+        rows, words = len(labels), self.padded_words(word_bytes)
+        packed = np.full((rows, words * word_bytes), spare & 0xFF, np.uint8)
+        packed[:, : self.label_byte] = np.ascontiguousarray(codes, f"<i{self.field_bytes}").view(np.uint8)
+        packed[:, self.label_byte] = labels.astype(np.uint8)
+        return packed.reshape(rows, words, word_bytes)
+
+    def pack_words(self, codes: np.ndarray, labels: np.ndarray, spare: int = 0) -> np.ndarray:
+        """The words of each row, as the ROW register takes them."""
+        return self.pack_padded(codes, labels, 4, spare).view("<u4")[:, :, 0]
+
     def pack_rows(self, codes: np.ndarray, labels: np.ndarray, spare: int = 0) -> np.ndarray:
         """The bytes of each beat of each row. Lanes past the last feature hold `spare`."""
+        if self.core.stream_bits:
+            return self.pack_padded(codes, labels, self.beat_bytes, spare)
         core, rows = self.core, len(labels)
         fields = np.full((rows, core.beats * core.lanes), spare, f"<i{self.field_bytes}")
         fields[:, : codes.shape[1]] = codes

@@ -9,13 +9,15 @@ from amaranth.lib.wiring import In, Out
 from ...model.numbers.config import MAX_EPOCHS
 from ..blocks.pipeline import delay, delay_flag, exceeds, select
 from ..blocks.ports import HostPort
-from ..core import Core
+from ..core import TRAIN, Core
 from ..engine import Controls
 from .port import Bus
 from .register_map import TABLE_BYTES, RegisterMap
 from .registers import Access, Register, Window
+from .traffic import TrafficPort
 
 READ_CYCLES = 3  # through the table's multiplexers
+UNREAD = (Access.COMMAND, Access.PUSH)
 
 
 class RegisterFile(wiring.Component):
@@ -23,15 +25,16 @@ class RegisterFile(wiring.Component):
 
     cycle 0: request    1: decoded, judged, table read    2: accepted or refused    3: takes effect
 
+    A write to SETUP or CONTROL stays in cycle 1 until the rows that came before it are stored.
+
     An adapter from a 64-bit bus makes an access to each half of a word. So a write with no strobes does
     nothing, and the other half of a mapped word reads as 0.
     """
 
     def __init__(self, core: Core) -> None:
         self.core, self.map = core, RegisterMap(core)
-        super().__init__(
-            {"bus": In(Bus(self.map.address_bits)), "engine": Out(Controls(core)), "irq": Out(1)}
-        )
+        members = {"bus": In(Bus(self.map.address_bits)), "engine": Out(Controls(core))}
+        super().__init__(members | {"traffic": Out(TrafficPort()), "irq": Out(1), "error": Out(1)})
         # The words of a wide value that wait for its last.
         self._low_words = {
             name: [Signal(32, name=f"{name}_word{k}") for k in range(window.words - 1)]
@@ -41,11 +44,16 @@ class RegisterFile(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         bus, registers, windows = self.bus, self.map.registers, self.map.windows
-        hit = {name: delay(m, at, name=f"at_{name}") for name, at in self._decode(bus.address).items()}
+        found = self._decode(bus.address)
+        hit = {name: delay(m, at, name=f"at_{name}") for name, at in found.items()}
         beside = delay(m, Cat(self._decode(bus.address ^ 4).values()).any(), name="beside_mapped")
         in_window = Cat(hit[name] for name in windows).any()
 
-        decoded = delay_flag(m, bus.request, name="decoded")
+        asked = Signal()
+        fences = delay(m, bus.write & Cat(found["control"], found["setup"]).any(), name="fences")
+        decoded = asked & (self.traffic.settled | ~fences)
+        m.d.sync += asked.eq(bus.request | asked & ~decoded)
+        m.d.sync += self.traffic.fence.eq(asked & fences | self.traffic.fence & ~bus.done)
         ignored = delay_flag(m, decoded & bus.write & ~bus.strobes.any(), name="ignored")
         judged = delay_flag(m, decoded & (~bus.write | bus.strobes.any()), name="judged")
         faults = self._judge(m, hit, in_window, beside)
@@ -61,9 +69,10 @@ class RegisterFile(wiring.Component):
             for name, r in registers.items()
         }
         self._connect(m, live, raised, refusals)
-        self._read_counters(m, live, {name: decoded & ~bus.write & hit[name] for name in registers})
+        self._read_counters(m, live, {name: asked & ~bus.write & hit[name] for name in registers})
+        self._connect_traffic(m, live, accepted & bus.write & hit["row"], accepted & hit["result"])
 
-        by_slot = {r.offset // 4: live[name] for name, r in registers.items() if r.access != Access.COMMAND}
+        by_slot = {r.offset // 4: live[name] for name, r in registers.items() if r.access not in UNREAD}
         words = [Cat(by_slot.get(slot, 0), Const(0, 32))[:32] for slot in range(TABLE_BYTES // 4)]
         table_data, cycles = select(m, words, bus.address[2:], "table")
         assert cycles == READ_CYCLES
@@ -129,6 +138,9 @@ class RegisterFile(wiring.Component):
             "unmapped": ~mapped,
             "busy": mapped & self.engine.busy & (in_window | bus.write & disturbs),
             "bad_value": mapped & bus.write & (bad_value | ~bus.strobes.all()),
+            "not_ready": Mux(
+                bus.write, hit["row"] & ~self.traffic.room.any(), hit["result"] & ~self.traffic.waiting.any()
+            ),
         }
         return {name: delay(m, fault, name=f"is_{name}") for name, fault in faults.items()}
 
@@ -160,7 +172,7 @@ class RegisterFile(wiring.Component):
         )
         m.d.comb += [
             engine.start.eq(control.start),
-            engine.stop.eq(control.stop),
+            engine.stop.eq(self.traffic.end_run),
             engine.clear_weights.eq(control.clear_weights),
             engine.clear_rows.eq(control.clear_rows),
             engine.mode.eq(setup.mode),
@@ -175,15 +187,35 @@ class RegisterFile(wiring.Component):
             status.overflow.eq(engine.overflow),
             status.error.eq(live["errors"].as_value().any()),
             errors.too_many_rows.eq(engine.too_many_rows),
-            errors.short_row.eq(engine.short_row),
+            errors.short_row.eq(engine.short_row | self.traffic.dropped),
             errors.no_rows.eq(engine.no_rows),
             errors.bad_label.eq(engine.bad_label),
             *(errors[name].eq(refusal) for name, refusal in refusals.items()),
             raised["interrupt"].done.eq(engine.done),
+            self.error.eq(status.error),
             self.irq.eq(live["interrupt"].done),
         ]
         with m.If(control.start):
             m.d.sync += live["interrupt"].done.eq(0)
+
+    def _connect_traffic(self, m: Module, live: dict[str, Any], pushes: Value, pops: Value) -> None:
+        traffic, control, setup = self.traffic, live["control"], live["setup"]
+        m.d.sync += [traffic.push.eq(pushes), traffic.pop.eq(pops)]
+        m.d.comb += [
+            *(
+                getattr(traffic, name).eq(control[name])
+                for name in ("start", "stop", "clear_rows", "drop_row")
+            ),
+            traffic.trains.eq((setup.mode == TRAIN) & (TRAIN in self.core.modes)),
+            traffic.hold.eq(setup.hold),
+            traffic.poll.eq(setup.poll),
+            traffic.done.eq(self.engine.done),
+            traffic.mid_row.eq(self.engine.mid_row),
+            traffic.row_word.eq(self.bus.write_data),
+            live["levels"].room.eq(traffic.room),
+            live["levels"].waiting.eq(traffic.waiting),
+            live["result"].value.eq(traffic.result_word),
+        ]
 
     def _read_counters(self, m: Module, live: dict[str, Any], reads: dict[str, Value]) -> None:
         """Reading a low word holds its high word until that is read, so the pair is never torn."""

@@ -5,13 +5,15 @@ from dataclasses import replace
 from ...model.numbers.config import ORDERS, OVERFLOWS, ROUNDINGS
 from ...model.numbers.formats import Format, fraction_bits
 from ..core import KINDS, MODE_NAMES, Core
+from .codec import Codec
 from .registers import Access, Field, Register, Window
 
 IDENTITY = int.from_bytes(b"FXT1")
 MIN_ADDRESS_BITS = 12
 
 # No offset may ever move: drivers and exported headers hold them.
-TABLE_BYTES, MARGIN_OFFSET, WINDOWS_OFFSET = 0x80, 0xC0, 0x100
+TABLE_BYTES, MARGIN_OFFSET, WINDOWS_OFFSET = 0xC0, 0xC0, 0x100
+WINDOW_DESCRIPTIONS = {"margin": 0x80, "weights": 0x88, "alphas": 0x90}
 COUNTERS = {
     "checks": (0x38, "Rows checked in this run"),
     "updates": (0x40, "Updates in this run, summed over the classes"),
@@ -24,8 +26,6 @@ class RegisterMap:
     """The registers of one core by name, as `registers["status"]`, and its `windows`."""
 
     def __init__(self, core: Core) -> None:
-        table = sorted([*_description(core), *_controls(core)], key=lambda register: register.offset)
-        self.registers = {register.name: register for register in table}
         config = core.config
         margin = Format.holding(0, config.raw_margin, 0)
         meaning = f"The update margin as a score code, from 0 to the {config.raw_margin} that it resets to."
@@ -44,6 +44,9 @@ class RegisterMap:
             self.windows[window.name] = replace(window, offset=offset)
             end = offset + window.size
         self.address_bits = max(MIN_ADDRESS_BITS, (end - 1).bit_length())
+
+        table = [*_description(core), *_layouts(core, self.windows), *_controls(core), *_queues()]
+        self.registers = {register.name: register for register in sorted(table, key=lambda r: r.offset)}
 
     def __getitem__(self, name: str) -> Register:
         return self.registers[name]
@@ -84,6 +87,7 @@ def _description(core: Core) -> list[Register]:
         Field("rate_shift", fixed, 6, "The rate is RATE over 2 to this power.", fraction_bits(config.rate)),
         Field("bias_rate_shift", fixed, 6, "Likewise for BIAS_RATE.", fraction_bits(config.bias_rate)),
         Field("line_rate", fixed, 1, "Look-ahead serves streams too.", core.line_rate),
+        _choice("order", fixed, 2, "What SETUP.ORDER resets to.", ORDERS, config.order),
     )
     shape = (
         Field("features", fixed, 16, "Features in a row.", config.features),
@@ -104,6 +108,55 @@ def _description(core: Core) -> list[Register]:
         _word(0x14, "rate", fixed, "The numerator of the rate.", config.rate.numerator),
         _word(0x18, "bias_rate", fixed, "The numerator of the bias rate.", config.bias_rate.numerator),
         _word(0x58, "classes", fixed, "Classes that the core tells apart.", config.classes),
+        _word(0x78, "built_epochs", fixed, "What MAX_EPOCHS resets to.", config.max_epochs),
+    ]
+
+
+def _layouts(core: Core, windows: dict[str, Window]) -> list[Register]:
+    """How scores, rows, results and windows are laid out, for a host that has no header."""
+    codec, score, fixed = Codec(core), core.config.score_format, Access.CONSTANT
+    scores = (
+        Field("width", fixed, 16, "Bits of a score, with the sign.", score.width),
+        Field("fraction", fixed, 16, "Fraction bits of a score.", score.fraction_bits),
+    )
+    sizes = (
+        Field("row_words", fixed, 16, "Writes to ROW that make a row.", codec.row_words),
+        Field("result_words", fixed, 8, "Reads of RESULT that make a result.", codec.result_words),
+        Field("code_bytes", fixed, 8, "Bytes of a code in a row.", codec.field_bytes),
+    )
+    meaning = "The width of both streams, or 0 if a beat is its lanes and a label."
+    table = [Register(0x5C, "scores", scores), Register(0x70, "sizes", sizes)]
+    table.append(_word(0x74, "stream_bits", fixed, meaning, core.stream_bits or 0))
+    for name, offset in WINDOW_DESCRIPTIONS.items():
+        w = windows.get(name)
+        layout = (
+            Field("width", fixed, 10, "Bits of a value, with the sign.", w.format.width if w else 0),
+            Field("fraction", fixed, 10, "Its fraction bits.", w.format.fraction_bits if w else 0),
+            Field("words", fixed, 6, "Its words.", w.words if w else 0),
+            Field(
+                "stride_shift",
+                fixed,
+                6,
+                "Classes lie 2 to this power bytes apart.",
+                w.stride.bit_length() - 1 if w else 0,
+            ),
+        )
+        meaning = f"The offset of {name.upper()}" + ", or 0 if the core has none" * (name == "alphas") + "."
+        table.append(_word(offset, f"{name}_start", fixed, meaning, w.offset if w else 0))
+        table.append(Register(offset + 4, f"{name}_layout", layout))
+    return table
+
+
+def _queues() -> list[Register]:
+    """Rows in and results out. An adapter reads both halves of 64 bits, so 0x6C must stay empty."""
+    levels = (
+        Field("room", Access.READ, 2, "Rows that ROW can take, a half-written one included."),
+        Field("waiting", Access.READ, 8, "Words of the oldest result that RESULT has yet to give."),
+    )
+    return [
+        _word(0x60, "row", Access.PUSH, "The next word of a row: its codes, a label byte, then padding."),
+        Register(0x64, "levels", levels),
+        _word(0x68, "result", Access.POP, "The next word of a result."),
     ]
 
 
@@ -113,8 +166,9 @@ def _controls(core: Core) -> list[Register]:
     setup = (
         _choice("mode", setting, 2, "What the next START does.", MODE_NAMES, MODE_NAMES[core.modes[0]]),
         _choice("order", setting, 2, "Where training goes after an update.", ORDERS, config.order),
-        Field("trace", setting, 1, "Send each update of training to m_axis."),
+        Field("trace", setting, 1, "Give a result for each update of training."),
         Field("hold", setting, 1, "Store no rows: while the core is idle they wait, whatever the mode."),
+        Field("poll", setting, 1, "The next run's results leave by RESULT, and not by m_axis."),
     )
     epochs = f"1 to {config.max_epochs:,}" if core.kind == "dual" else "1 or more"
     halves = ((0, "low", "low word."), (4, "high", "high word, as it was when the low word was read."))
@@ -128,6 +182,7 @@ def _controls(core: Core) -> list[Register]:
             stop="End the run early, or end a stream after the present row. Allowed while busy.",
             clear_weights="Go back to the starting weights.",
             clear_rows="Forget the stored rows.",
+            drop_row="Drop the row that is half written to ROW. Allowed while busy.",
         ),
         Register(0x24, "setup", setup),
         _word(
@@ -159,6 +214,7 @@ def _controls(core: Core) -> list[Register]:
             unmapped="An access was refused because its address takes no such access.",
             bad_value="A write was refused for its value, or for writing only some of its bytes.",
             bad_label="A row's label was no class, so it was neither stored nor learnt from.",
+            not_ready="An access to ROW or RESULT was refused because its level was 0.",
         ),
         *(
             _word(offset + step, f"{name}_{half}", Access.READ, f"{meaning}, {words}")

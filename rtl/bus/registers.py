@@ -17,6 +17,8 @@ class Access(StrEnum):
     READ_WRITE = "read-write"
     COMMAND = "command"  # writing 1 acts, and it reads as 0
     CLEAR = "clear"  # the core sets it, and writing 1 clears it
+    PUSH = "push"  # each write adds a word to a queue, and it reads as 0
+    POP = "pop"  # each read takes a word from a queue
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Register:
 
     @property
     def writable(self) -> bool:
-        return self.access not in (Access.CONSTANT, Access.READ)
+        return self.access not in (Access.CONSTANT, Access.READ, Access.POP)
 
     @property
     def shifts(self) -> dict[str, int]:

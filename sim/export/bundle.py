@@ -46,6 +46,7 @@ def write_bundle(
     lanes: int | None = None,
     lookahead: bool | None = None,
     line_rate: bool = False,
+    stream_bits: int | None = None,
     resume: SavedModel | None = None,
     seed: int = 0,
     command: str = "fixtron.sim.write_bundle",
@@ -63,7 +64,15 @@ def write_bundle(
     subject = _settle(source, resume, kind == "predict", options)
     problem = subject if isinstance(subject, Problem) else None
     config = subject.config if isinstance(subject, Problem) else subject
-    core = plan(config, kind=kind, lanes=lanes, lookahead=lookahead, line_rate=line_rate, name=name)
+    core = plan(
+        config,
+        kind=kind,
+        lanes=lanes,
+        lookahead=lookahead,
+        line_rate=line_rate,
+        stream_bits=stream_bits,
+        name=name,
+    )
 
     sample = shortened(
         core, replace(problem, config=core.config) if problem else seeded_problem(core.config, seed)

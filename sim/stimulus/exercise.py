@@ -84,7 +84,8 @@ def _labels(config: Config, signs: list[int]) -> np.ndarray:
 def _reset(stimulus: Stimulus, problem: Problem) -> None:
     stimulus.add(Op.RESET)
     for name, register in stimulus.map.registers.items():
-        stimulus.read(name, partial(register.unpack, register.reset))
+        if name not in ("levels", "result"):
+            stimulus.read(name, partial(register.unpack, register.reset))
     stimulus.read_window("margin", lambda: [stimulus.core.config.raw_margin])
     stimulus.read_window("weights", lambda: at_start(problem).raw_values)
 
