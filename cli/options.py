@@ -181,4 +181,6 @@ SAVING = Options(
 json_flag: Callable[[Any], Any] = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object."
 )
-trace_flag: Callable[[Any], Any] = click.option("--trace", is_flag=True, help="List every update.")
+trace_flag: Callable[[Any], Any] = click.option(
+    "--trace", is_flag=True, help="List every update, with w and b, or alpha, if they fit."
+)

@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice, repeat, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,11 +15,9 @@ import click
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from rich.console import Console
-
     from ..model.learning.training import Progress
 
-SHOWN_VALUES = 64
+BLOCK_LINES = 4096
 QUIET_SECONDS = 0.5
 # Characters that would move the cursor, break a line or turn the text round.
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -26,7 +25,8 @@ CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 def printable(value: Any) -> str:
     """A value as one line of text, with its control characters written as escapes."""
-    return CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(value))
+    text = str(value)
+    return text if text.isprintable() else CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def _lines(value: Any) -> list[str]:
@@ -49,21 +49,39 @@ def print_facts(facts: dict[str, Any]) -> None:
         click.echo(f"{click.style(printable(name).ljust(width), bold=True)}  {text}")
 
 
+def print_columns(columns: dict[str, list[str]]) -> None:
+    """A table that no terminal's width cuts. Rich's own is too slow for a long trace."""
+    aligned = [_aligned([name, *cells]) for name, cells in columns.items()]
+    lines = map("   ".join, zip(*aligned, strict=True))
+    header = next(lines)
+    click.echo(f"\n{click.style(header, bold=True)}\n{'-' * len(header)}")
+    while block := list(islice(lines, BLOCK_LINES)):
+        click.echo("\n".join(block))
+    click.echo()
+
+
+def _aligned(cells: list[str]) -> Iterator[str]:
+    if (text := "".join(cells)).isascii() and text.isprintable():
+        return map(str.rjust, cells, repeat(max(map(len, cells))))
+    from rich.cells import cell_len
+
+    cells = list(map(printable, cells))
+    width = max(map(cell_len, cells))
+    return (" " * (width - cell_len(cell)) + cell for cell in cells)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """A cell that is a list takes a line for each item."""
-    from rich import box
-    from rich.table import Table
-
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for name in header:
-        table.add_column(printable(name), justify="right")
-    for row in rows:
-        table.add_row(*("\n".join(_lines(cell)) for cell in row))
-    _console(width=1000).print(table)  # a narrow terminal must not cut digits off
+    lines = [line for row in rows for line in zip_longest(*map(_lines, row), fillvalue="")]
+    print_columns({name: [line[n] for line in lines] for n, name in enumerate(header)})
 
 
 def print_rows(table: list[dict[str, Any]]) -> None:
     print_table(list(table[0]), [list(row.values()) for row in table])
+
+
+def print_updates(count: int, columns: dict[str, list[str]]) -> None:
+    print_columns({"update": list(map(str, range(1, count + 1)))} | columns)
 
 
 def print_written(paths: list[Path]) -> None:
@@ -72,22 +90,13 @@ def print_written(paths: list[Path]) -> None:
         print_lines(["", f"wrote {names} in {paths[0].parent}"])
 
 
-def number(value: float) -> str:
-    """Every digit of a value, with no `.0` on a whole number."""
-    return repr(value).removesuffix(".0")
-
-
-def vector(values: Sequence[float]) -> str:
-    shown = ", ".join(map(number, values[:SHOWN_VALUES]))
-    return f"({shown})" if len(values) <= SHOWN_VALUES else f"({shown}, ...) --json lists all {len(values):,}"
-
-
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
     """A bar on standard error that appears only on a terminal, and only once the work has lasted."""
+    from rich.console import Console
     from rich.progress import Progress as Bar
 
-    console = _console(stderr=True)
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
     bar = Bar(console=console, transient=True, disable=not console.is_terminal)
     task, began = bar.add_task(label, total=None), time.monotonic()
 
@@ -101,9 +110,3 @@ def progress_bar(label: str) -> Iterator[Progress]:
     finally:
         if bar.live.is_started:
             bar.stop()
-
-
-def _console(**settings: Any) -> Console:
-    from rich.console import Console
-
-    return Console(markup=False, emoji=False, highlight=False, **settings)

@@ -1,6 +1,6 @@
 """A saved model's labels for the rows of a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from .saved import SavedModel
 class Prediction:
     """`accuracy` is None for rows without labels. `clipped` counts values outside a named input format."""
 
-    labels: list[str]
+    labels: list[str] = field(repr=False)
     accuracy: float | None
     clipped: int
     notes: tuple[str, ...]

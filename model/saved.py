@@ -25,7 +25,7 @@ from .numbers.options import TrainingOptions
 from .numbers.quantising import choose_input_format, later_fraction_bits, unclipped_format
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class SavedModel:
     """The fields from `classes` to `columns` are those of the `Dataset` that it was trained on.
 
@@ -39,6 +39,9 @@ class SavedModel:
     against_rest: bool = False
     columns: Columns | None = None
     changed_predictions: int | None = None
+
+    def __repr__(self) -> str:
+        return f"<SavedModel: {self.perceptron.config.describe()}>"
 
     @classmethod
     def of(cls, result: Result) -> "SavedModel":

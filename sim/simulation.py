@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,15 +15,22 @@ from ..model.learning.problem import Problem
 from ..model.learning.result import Result, Updates
 from ..model.learning.training import Progress
 from ..model.saved import SavedModel
+from ..model.views.pages import notebook_view
+from ..model.views.results import notebook_facts
+from ..model.wording import counted
 from ..rtl.core import MODE_NAMES, ONLINE, PREDICT, TRAIN, Core
+from ..rtl.facts import describe_core
 from .checker import Difference, Observer, first_difference
 from .jobs import Job, plan_job
 from .simulators.runners import quickest, require_simulator, run
 from .stimulus.commands import Stimulus
 from .stimulus.training import COUNTERS
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Simulation:
     """All that follows `simulator` was read from the hardware. After a `difference` it is None.
 
@@ -43,6 +50,37 @@ class Simulation:
     @property
     def match(self) -> bool:
         return self.difference is None
+
+    def facts(self) -> dict[str, Any]:
+        facts = {"core": describe_core(self.core), "simulator": self.simulator}
+        unit, compared = ("check", "update") if self.mode == "train" else ("row", "result")
+        if self.result and self.cycles:
+            facts["cycles"] = f"{self.cycles:,} ({self.cycles / self.result.checks:.3f} a {unit})"
+        if self.stalls is not None:
+            facts["cycles"] += f", {self.stalls:,} with the stream held up"
+        return facts | {
+            "match": f"yes: every {compared}, the final state and the counters" if self.match else "NO"
+        }
+
+    def plot(self, chart: str | None = None) -> "Figure":
+        """`boundary` or `confusion`, of the weights that were read from the hardware."""
+        if self.result is None:
+            raise FixtronError(f"there is no result to draw: hardware and model differ at {self.difference}")
+        return self.result.plot(chart)
+
+    @property
+    def _verdict(self) -> str:
+        if self.difference:
+            return f"differs from the model at {self.difference}"
+        return f"matches the model over {counted(self.cycles or 0, 'cycle')}"
+
+    def __repr__(self) -> str:
+        return f"<Simulation of the {self.core.kind} core on {self.simulator}: {self._verdict}>"
+
+    def _repr_html_(self) -> str:
+        learnt = notebook_facts(self.result) if self.result and self.predictions is None else {}
+        labelled = {} if self.predictions is None else {"predictions": counted(len(self.predictions), "row")}
+        return notebook_view(f"The hardware {self._verdict}", learnt | labelled | self.facts())
 
 
 def simulate(

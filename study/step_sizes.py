@@ -5,7 +5,7 @@ from bisect import bisect_left
 
 import numpy as np
 
-from ..model import Config, Problem, Result
+from ..model import Config, Problem
 from ..model.numbers.rounding import round_scaled
 
 
@@ -30,11 +30,3 @@ def lost_steps(problem: Problem) -> np.ndarray:
 
     lost = (codes > first_kept(-1)) & (codes < first_kept(1)) & (codes != 0)
     return np.count_nonzero(lost, axis=1) + loses_bias_step(config)
-
-
-def weight_range(result: Result) -> tuple[float, float] | None:
-    """The least and the most that any weight or the bias reached, before overflow. None for a kernel."""
-    if result.raw_range is None:
-        return None
-    one = 1 if result.is_float else 1 << result.problem.config.weight_format.fraction_bits
-    return result.raw_range[0] / one, result.raw_range[1] / one

@@ -20,9 +20,9 @@ from ..options import (
     json_flag,
     trace_flag,
 )
-from ..output import print_facts, print_json, print_table, progress_bar
+from ..output import print_facts, print_json, print_updates, progress_bar
 from ..runs import read_job, report, report_predictions
-from ..summary import core_keys, describe_core, problem_facts, update_headings, update_rows
+from ..summary import core_keys, problem_facts
 
 if TYPE_CHECKING:
     from ...sim import Simulation
@@ -54,7 +54,7 @@ def simulate(data: str, vcd: str | None, trace: bool, **values: Any) -> int:
     with progress_bar("simulating") as progress:
         run = simulate_job(job, vcd=vcd, trace=trace, progress=progress, **SIMULATOR.given(values))
 
-    extra = _keys(run) if values["as_json"] else _facts(run)
+    extra = _keys(run) if values["as_json"] else run.facts()
     if run.result is None:
         print_json(extra) if values["as_json"] else print_facts(problem_facts(job.problem) | extra)
         click.echo(f"fixtron: hardware and model differ at {run.difference}", err=True)
@@ -74,24 +74,12 @@ def _keys(run: Simulation) -> dict[str, Any]:
     return keys | core_keys(run.core) | ({"difference": asdict(run.difference)} if run.difference else {})
 
 
-def _facts(run: Simulation) -> dict[str, Any]:
-    facts = {"core": describe_core(run.core), "simulator": run.simulator}
-    unit, compared = ("check", "update") if run.mode == "train" else ("row", "result")
-    if run.result and run.cycles:
-        facts["cycles"] = f"{run.cycles:,} ({run.cycles / run.result.checks:.3f} a {unit})"
-    if run.stalls is not None:
-        facts["cycles"] += f", {run.stalls:,} with the stream held up"
-    return facts | {
-        "match": f"yes: every {compared}, the final state and the counters" if run.match else "NO"
-    }
-
-
 def _print_updates(expected: model.Result, got: model.Result) -> None:
-    pairs = zip(update_rows(expected), update_rows(got), strict=True)
-    rows = [
-        (n, *ours, *theirs, "yes" if ours == theirs else "NO") for n, (ours, theirs) in enumerate(pairs, 1)
-    ]
-    headings = [
-        f"{side} {name}" for side in ("model", "hardware") for name in update_headings(got.problem.config)
-    ]
-    print_table(["update", *headings, "same"], rows)
+    from ...model.views.trace import state_columns, update_columns
+
+    ours, theirs = update_columns(expected), update_columns(got)
+    pairs = zip(zip(*ours.values(), strict=True), zip(*theirs.values(), strict=True), strict=True)
+    columns = {f"model {name}": cells for name, cells in ours.items()} | state_columns(expected)
+    columns |= {f"hardware {name}": cells for name, cells in theirs.items()}
+    print_updates(got.updates, columns | {"same": ["yes" if a == b else "NO" for a, b in pairs]})
+    click.echo("Only the hardware columns were read from the core. The other values are the model's.\n")

@@ -8,9 +8,8 @@ import click
 
 from ... import model
 from ..options import DATA, SAVING, TRAINING, json_flag, trace_flag
-from ..output import print_table, progress_bar
+from ..output import print_updates, progress_bar
 from ..runs import read_problem, report
-from ..summary import update_headings, update_rows
 
 
 @SAVING
@@ -27,5 +26,6 @@ def train(data: str, trace: bool, **values: Any) -> None:
         result = model.train(problem, trace=trace, progress=progress)
     report(result, values, {})
     if trace and not values["as_json"]:
-        rows = [(n, *row) for n, row in enumerate(update_rows(result), 1)]
-        print_table(["update", *update_headings(problem.config)], rows)
+        from ...model.views.trace import state_columns, update_columns
+
+        print_updates(result.updates, update_columns(result) | state_columns(result))

@@ -8,13 +8,14 @@ import numpy as np
 
 from ..errors import FixtronError
 from ..numbers.config import MAX_CLASSES, require_count
+from ..wording import counted
 from .columns import Columns, numbered_names
 from .scaling import Scaling
 
 SIGNS = ("-1", "+1")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """`x` is rows by features, `y` is -1 or +1, and `classes` names those two in the user's words.
     With more than two classes, `y` is each row's index into `classes`.
@@ -51,6 +52,10 @@ class Dataset:
         object.__setattr__(self, "y", np.ascontiguousarray(y, np.int8 if count == 2 else np.int16))
         if len(self.feature_names) != self.features:
             object.__setattr__(self, "feature_names", numbered_names(self.features))
+
+    def __repr__(self) -> str:
+        size = f"{counted(self.rows, 'row')}, {counted(self.features, 'feature')}"
+        return f"<Dataset {self.name!r}: {size}, {len(self.classes):,} classes>"
 
     @property
     def rows(self) -> int:

@@ -19,7 +19,7 @@ from .planes import each_plane, flattened
 from .problem import largest_code
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Perceptron:
     """Weights and bias as codes of the weight format. A kernel model (degree 2 or 3) has no weights:
     it has `support`, the codes of the rows with an alpha, and `signed_alpha`, the codes of alpha * y.
@@ -36,6 +36,9 @@ class Perceptron:
     signed_alpha: tuple[Any, ...] = ()
     is_float: bool = False
     input_format_named: bool = True
+
+    def __repr__(self) -> str:
+        return f"<Perceptron: {self.config.describe(formats=not self.is_float)}{', float64' * self.is_float}>"
 
     @property
     def weights(self) -> list[Any] | None:

@@ -16,6 +16,7 @@ from ..numbers.defaults import configure
 from ..numbers.formats import Format, TooWide, is_flag
 from ..numbers.options import TrainingOptions, require_known
 from ..numbers.quantising import choose_input_format, find_outlier, quantise
+from ..wording import counted
 from .monomials import squared_lengths
 
 AUTO_MARGIN_UPDATES = 8
@@ -24,7 +25,7 @@ AUTO_MARGIN_UPDATES = 8
 _configure_once = lru_cache(maxsize=32, typed=True)(configure)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Problem:
     """`codes` and `y` are in training order. After a shuffle, `permutation` gives their rows in `data`.
 
@@ -38,6 +39,9 @@ class Problem:
     clipped: int = 0
     permutation: np.ndarray | None = None
     input_format_named: bool = True
+
+    def __repr__(self) -> str:
+        return f"<Problem on {self.data.name!r}: {counted(len(self.y), 'row')}, {self.config.describe()}>"
 
     @property
     def limit(self) -> int:

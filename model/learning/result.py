@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ..wording import counted
 from .accuracy import class_accuracy, confusion, share_right
 from .perceptron import Perceptron
 from .planes import each_plane, flattened, from_planes, listed, weights_and_bias
 from .problem import Problem
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Updates(NamedTuple):
@@ -35,7 +39,7 @@ class Updates(NamedTuple):
         return cls(*(column[order] for column in joined))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """`raw_alpha` is in training order. `raw_range` is the least and most that any weight or the bias
     reached, before overflow. With `is_float` this is the float64 twin, and its codes are real values.
@@ -116,6 +120,14 @@ class Result:
         return list(alpha.tolist())
 
     @property
+    def weight_range(self) -> tuple[float, float] | None:
+        """The real values of `raw_range`."""
+        if self.raw_range is None:
+            return None
+        one = 1 if self.is_float else 1 << self.problem.config.weight_format.fraction_bits
+        return self.raw_range[0] / one, self.raw_range[1] / one
+
+    @property
     def mistakes(self) -> list[int] | None:
         """The row of the data that each update fell on, if the run was traced."""
         return None if self.trace is None else self.problem.data_rows(self.trace.rows).tolist()
@@ -147,6 +159,25 @@ class Result:
         """The held-out values that a named input format clips."""
         test = self.problem.data.test
         return 0 if test is None else self.model.clipped(test.x)
+
+    def plot(self, chart: str | None = None) -> "Figure":
+        """`boundary`, `confusion`, `epochs` or `weight-ranges`. By default, the first that applies."""
+        from ..views.results import plot_result
+
+        return plot_result(self, chart)
+
+    def __repr__(self) -> str:
+        work = f"{counted(self.updates, 'update')} and {counted(self.checks, 'check')}"
+        return (
+            f"<Result on {self.problem.data.name!r}{' in float64' * self.is_float}: {self.stop} after {work}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from ..views.pages import notebook_view
+        from ..views.results import notebook_facts
+
+        lead = f"Training on {self.problem.data.name} in {'float64' if self.is_float else 'fixed point'}"
+        return notebook_view(lead, notebook_facts(self))
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

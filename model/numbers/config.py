@@ -1,11 +1,12 @@
 """The one configuration behind the model, the hardware, the export and the saved file."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
 from ..errors import FixtronError
+from ..wording import counted
 from .bounds import weight_bound
 from .formats import Format, fraction_bits, is_flag, parse_margin, parse_number, parse_rate, signed_width
 
@@ -41,7 +42,7 @@ class Config:
     bias_rate: Fraction = Fraction(1)
     rounding: str = "half-even"
     overflow: str = "saturate"
-    init: tuple[Fraction, ...] = ()
+    init: tuple[Fraction, ...] = field(default=(), repr=False)  # may be thousands
     max_epochs: int = 1000
     pocket: bool = False
     update_margin: Fraction = Fraction(0)
@@ -77,6 +78,14 @@ class Config:
             raise FixtronError(f"--degree {self.degree} is a kernel of the dual form: add --form dual")
         if self.init:
             self._check_init()
+
+    def describe(self, formats: bool = True) -> str:
+        """The sizes, the form and the formats, in a line."""
+        form = "primal" if self.form == "primal" else f"dual of degree {self.degree}"
+        parts = [counted(self.features, "feature"), f"{self.classes:,} classes", form]
+        parts += [f"{self.input_format} inputs"] * formats
+        parts += [f"{self.weight_format} weights"] * (formats and self.form == "primal")
+        return ", ".join(parts)
 
     def _set(self, **fields: object) -> None:
         vars(self).update(fields)

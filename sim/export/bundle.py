@@ -36,6 +36,11 @@ class Bundle:
     problem: Problem | None
     sample: Problem
 
+    def __repr__(self) -> str:
+        return (
+            f"<Bundle of {counted(len(self.files), 'file')} for the {self.core.kind} core {self.core.name!r}>"
+        )
+
 
 def write_bundle(
     source: Source,

@@ -9,18 +9,18 @@ import numpy as np
 
 from ...model import Format
 from ...model.numbers.quantising import quantise
-from ..drawing import (
+from ...model.views.drawing import (
     COLOURS,
     FLOAT,
     Range,
     draw_boundary,
+    draw_confusion,
     draw_rows,
     legend_below,
     panels,
     range_bars,
     sample,
 )
-from .confusion import confusion_matrices
 from .results import Point, Results
 
 if TYPE_CHECKING:
@@ -140,6 +140,16 @@ def heat_map(comparison: Results) -> "Figure":
             xlabel="weights", ylabel="inputs", title=_describe(comparison, points[0], "rounding", "overflow")
         )
     figure.colorbar(image, ax=grid, label=TITLES[measure], format=FuncFormatter(_percent))
+    return figure
+
+
+def confusion_matrices(comparison: Results) -> "Figure":
+    rows = "training" if comparison.measure == "accuracy" else "held-out"
+    figure, grid = panels(2, height=5)
+    for axes, point in zip(grid, (comparison.reference, comparison.choice), strict=True):
+        assert point.first.confusion is not None
+        title = f"{comparison.label(point)}, {rows} rows"
+        draw_confusion(axes, point.first.confusion, comparison.data.classes, title)
     return figure
 
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from ...model.files import staged
 from ...model.numbers.config import require_choice
+from ...model.views.drawing import save
+from ...model.views.pages import notebook_view, render
 from ...model.wording import counted
-from ..drawing import save
-from ..pages import render
 from ..tables import write_csv
 from .charts import charts
 from .conclusion import conclusion
@@ -50,10 +50,7 @@ class Comparison(Results):
         return f"<Comparison of {settings} on {self.data.name!r}: {best} within a point of float>"
 
     def _repr_html_(self) -> str:
-        facts, table = _facts(self).items(), self.table()
-        return render(
-            "notebook.html", lead=self.conclusion, facts=facts, table=table, findings=self.findings()
-        )
+        return notebook_view(self.conclusion, _facts(self), self.table(), self.findings())
 
 
 def write_report(comparison: Comparison, folder: str | Path) -> list[Path]:
@@ -71,7 +68,7 @@ def _page(comparison: Comparison) -> str:
         save(draw(comparison), image := BytesIO(), "svg")
         images.append((title, caption, base64.b64encode(image.getvalue()).decode()))
     return render(
-        "report.html",
+        Path(__file__).parents[1] / "templates" / "report.html",
         data=comparison.data,
         conclusion=comparison.conclusion,
         facts=_facts(comparison),

@@ -13,7 +13,7 @@ from ...model.learning.accuracy import share_right
 from ...model.learning.runs import start
 from ..diagnosis import Diagnosis, diagnose, is_all_right
 from ..folds import held_out, train_either
-from ..step_sizes import lost_steps, weight_range
+from ..step_sizes import lost_steps
 
 CURVE_POINTS = 120
 
@@ -87,7 +87,7 @@ def run_trial(data: Dataset, hardware: dict[str, Any] | None, job: Job) -> Trial
     curve = mistakes[: len(edges) - 1] / np.diff(edges)
     confusion = (tested.confusion if tested else result.confusion) if job.is_first else None
     all_right = result.stop == "limit" and is_all_right(result)
-    reached = weight_range(result)
+    reached = result.weight_range
     return Trial(result.model, measures, summary, diagnosis, reached, edges[1:], curve, confusion, all_right)
 
 

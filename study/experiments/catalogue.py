@@ -6,7 +6,7 @@ from pathlib import Path
 from ...model.files import staged
 from ...model.learning.training import Progress
 from ...model.numbers.config import require_choice
-from ..drawing import save
+from ...model.views.drawing import save
 from ..tables import markdown, write_csv
 from . import generalisation, learning_rule, noisy_labels, worked_examples
 from .findings import Findings

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...model import Dataset, Format, Result
+from ...model.views.drawing import FIXED, FLOAT
 from ..diagnosis import diagnose
-from ..drawing import FIXED, FLOAT
 from ..folds import train_either
 from ..tables import Table
 

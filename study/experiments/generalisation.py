@@ -6,7 +6,18 @@ import numpy as np
 
 from ...model import Dataset, Format, Result, load
 from ...model.numbers.quantising import choose_input_format
-from ..drawing import BLUE, FIXED, FLOAT, ORANGE, RED, SKY, draw_boundary, draw_rows, legend_below, panels
+from ...model.views.drawing import (
+    BLUE,
+    FIXED,
+    FLOAT,
+    ORANGE,
+    RED,
+    SKY,
+    draw_boundary,
+    draw_rows,
+    legend_below,
+    panels,
+)
 from ..folds import FOLDS, folds
 from ..tables import Table, and_list, percent
 from .findings import FORMATS, STYLES, Findings, perceptron_loss, run

@@ -6,8 +6,18 @@ from typing import Any
 import numpy as np
 
 from ...model import Format, load
+from ...model.views.drawing import (
+    BLUE,
+    FIXED,
+    FLOAT,
+    RED,
+    draw_boundary,
+    draw_line,
+    draw_rows,
+    legend_below,
+    panels,
+)
 from ..comparison.trials import angle_between, first_divergence
-from ..drawing import BLUE, FIXED, FLOAT, RED, draw_boundary, draw_line, draw_rows, legend_below, panels
 from ..tables import Table, and_list, percent, point
 from .findings import FORMATS, INPUTS, STYLES, Findings, history, outcome, perceptron_loss, run, state
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...model import Dataset, Format, Perceptron, learn_online, load, prepare
-from ..drawing import BLUE, GREEN, RED, legend_below, panels
+from ...model.views.drawing import BLUE, GREEN, RED, legend_below, panels
 from ..folds import train_either
 from ..tables import Table, and_list, percent
 from .findings import Findings

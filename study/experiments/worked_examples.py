@@ -5,12 +5,21 @@ import numpy as np
 from ...model import Result, load, prepare, train, train_float
 from ...model.learning.result import Updates
 from ...model.learning.runs import KernelRun
-from ..drawing import COLOURS, FIXED, FLOAT, draw_boundary, draw_line, draw_rows, legend_below, panels
+from ...model.views.drawing import (
+    COLOURS,
+    FIXED,
+    FLOAT,
+    draw_boundary,
+    draw_line,
+    draw_rows,
+    legend_below,
+    panels,
+)
 from ..tables import Table, and_list, percent, point
 from .findings import Findings, history, outcome, state
 
 GATES = (("and", 1), ("or", 1), ("not", 1), ("xor", 1), ("xor", 2))
-VERDICTS = {"converged": "Learned", "inseparable": "Inseparable, so never learned", "hung": "Never finished"}
+VERDICTS = {"converged": "Learned", "inseparable": "Inseparable, so never learned", "differs": "Unknown"}
 
 
 def dual() -> Findings:
@@ -98,7 +107,7 @@ def gates() -> Findings:
                 "gate": name,
                 "float updates": real.updates,
                 "hardware updates": result.updates if result else "-",
-                "stop": outcome(result) if result else "hung",
+                "stop": outcome(result) if result else "differs",
                 "learnt": _learnt(result) if result else "-",
                 "accuracy": percent(result.accuracy) if result else "-",
                 "cycles": hardware.cycles or "-",

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 from ...model import Format, Result
 from ...model.learning.planes import listed
 from ...model.numbers.formats import MAX_WIDTH
+from ...model.views.drawing import Range, range_bars
+from ...model.views.pages import notebook_view
 from ...model.wording import counted
-from ..drawing import Range, range_bars
-from ..pages import render
-from ..step_sizes import weight_range
 from .novikoff import Guarantee
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ class Sizing:
 
     def plot(self) -> "Figure":
         """The range of the inputs and of the weights, against the formats found for them."""
-        x, reached = self.result.problem.data.x, weight_range(self.result) or (0, 0)
+        x, reached = self.result.problem.data.x, self.result.weight_range or (0, 0)
         clips = self.result.problem.clipped > 0
         ranges = [Range(f"inputs {self.input_format}", (x.min(), x.max()), self.input_format, clips)]
         for name, weights in {
@@ -104,5 +103,4 @@ class Sizing:
         return f"<Sizing of {self.result.problem.data.name!r}: {found}>"
 
     def _repr_html_(self) -> str:
-        lead = f"Word lengths for {self.result.problem.data.name}"
-        return render("notebook.html", lead=lead, facts=self.facts().items())
+        return notebook_view(f"Word lengths for {self.result.problem.data.name}", self.facts())

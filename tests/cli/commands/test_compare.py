@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -79,3 +80,19 @@ def test_held_out_rows_are_clipped_only_by_a_format_that_was_named(fixtron, tmp_
 def test_bad_input_gets_one_line(fixtron, arguments, message):
     status, out, err = fixtron("compare", "textbook", *arguments)
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err
+
+
+def test_hardware_takes_a_margin_and_several_classes(fixtron):
+    Path("ways.csv").write_text("3,0,east\n0,3,north\n-3,-3,west\n4,1,east\n1,4,north\n-2,-4,west\n")
+    options = [
+        "ways.csv",
+        "--input-format=Q4.0",
+        "--update-margin=4",
+        "--max-epochs=3",
+        "--simulator=amaranth",
+    ]
+    (point,) = fixtron("compare", *options, "--hardware", "--json").json["fixed"]
+    assert (point["match"], point["update_margin"], len(point["weights"])) == (True, 4, 3)
+    for refused, cause in (("--pocket", "pocket"), ("--order=restart", "order"), ("--form=dual", "dual")):
+        run = fixtron("compare", *options, "--hardware", refused)
+        assert run.status == 2 and cause in run.err

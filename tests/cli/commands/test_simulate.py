@@ -18,7 +18,7 @@ def test_json_has_the_keys_of_train_as_read_from_the_hardware(fixtron):
 def test_the_trace_shows_model_beside_hardware(fixtron):
     run = fixtron("simulate", *DUAL, "--trace")
     assert run.status == 0
-    assert len(re.findall(r"^ *\d+ +(\d) +(\S+) +\1 +\2 +yes *$", run.out, re.MULTILINE)) == 7
+    assert len(re.findall(r"^ *\d+ +(\d) +(\S+)(?: +\S+){4} +\1 +\2 +yes *$", run.out, re.MULTILINE)) == 7
 
 
 @each_simulator

@@ -106,7 +106,7 @@ def test_several_classes(fixtron):
         "w (7, -4), (-4, 5), (-3, 0)",
         "of east 100.00% of the training rows, 50.00% of the test rows",
         "of north 100.00% of the training rows",
-        "2 0 north 0",
+        "2 0 north 0 -3 0 -1",
     ):
         assert line in lines
     found = fixtron("predict", "m.json", "new.csv", "--json").json
@@ -204,3 +204,10 @@ def test_the_textbook_example_needs_no_heavy_import():
 def test_help_does_not_wait_for_numpy():
     script = "import sys, fixtron.cli.main; print('numpy' in sys.modules, 'amaranth' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False False\n"
+
+
+def test_the_trace_is_the_textbooks_table(fixtron):
+    lines = [" ".join(line.split()) for line in fixtron("train", "textbook", "--trace").out.splitlines()]
+    assert lines[-10] == "update row score w1 w2 b"
+    states = ["3 3 1", "2 2 0", "1 1 -1", "0 0 -2", "3 3 -1", "2 2 -2", "1 1 -3"]
+    assert [line.split(" ", 3)[3] for line in lines[-8:-1]] == states

@@ -1,8 +1,6 @@
 """A run can be interrupted, and its memory stays in step with its rows."""
 
 import signal
-import threading
-import time
 import tracemalloc
 
 import pytest
@@ -11,26 +9,29 @@ from fixtron.model import load, prepare, train
 
 
 @pytest.mark.parametrize(
-    ("features", "options"),
+    ("features", "options", "most_checks"),
     [
-        (2, {}),
-        (2, {"input_format": "Q8.56", "weight_format": "Q8.56"}),
-        (2, {"form": "dual", "degree": 3}),
-        (60, {"form": "dual", "degree": 3, "input_format": "Q5.0"}),
-        (60, {"form": "dual", "degree": 3}),
+        (2, {}, 10**7),
+        (2, {"input_format": "Q8.56", "weight_format": "Q8.56"}, 10**5),
+        (2, {"form": "dual", "degree": 3}, 10**6),
+        (60, {"form": "dual", "degree": 3, "input_format": "Q5.0"}, 3000),
+        (60, {"form": "dual", "degree": 3}, 3000),
     ],
     ids=["primal", "python integers", "monomials", "cached scores", "cached python integers"],
 )
-def test_ctrl_c_is_heard_within_a_second(features, options):
-    data = load("overlap", rows=2000, features=features, noise=0.5)
-    train(data.take(slice(1000)), max_epochs=1, **options)  # compiles
-    problem = prepare(data, max_epochs=10**6, **options)
-    timer = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
-    began = time.thread_time()  # not the wall clock, which a busy machine stretches
+def test_ctrl_c_is_heard_after_a_slice_of_bounded_work(features, options, most_checks):
+    """Python hears a signal only between the calls of a compiled loop, which is when it reports progress."""
+    problem = prepare(load("overlap", rows=2000, features=features, noise=0.5), max_epochs=10**6, **options)
+    reports = [0]
+
+    def progress(checks, _):
+        reports.append(checks)
+        if len(reports) == 3:
+            signal.raise_signal(signal.SIGINT)
+
     with pytest.raises(KeyboardInterrupt):
-        timer.start()
-        train(problem)
-    assert time.thread_time() - began < 1
+        train(problem, progress=progress)
+    assert 0 < reports[1] <= most_checks and 0 < reports[2] - reports[1] <= most_checks
 
 
 @pytest.mark.parametrize("degree", [1, 2])

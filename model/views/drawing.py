@@ -11,9 +11,10 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..model import Dataset, Format, Perceptron
-from ..model.data.dataset import class_numbers
-from ..model.learning.planes import each_plane, from_planes
+from ..data.dataset import Dataset, class_numbers
+from ..learning.perceptron import Perceptron
+from ..learning.planes import each_plane, from_planes
+from ..numbers.formats import Format
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,6 +29,7 @@ FIXED: dict[str, Any] = {"color": RED, "linewidth": 2}
 DRAWN_ROWS = 2000
 CONTOUR_POINTS = 100
 NAMED_CLASSES = 12  # in a legend
+COUNTED_CELLS, NAMED_CELLS = 16, 30  # across a confusion matrix; past these, the text would overlap
 
 
 def panels(count: int, columns: int = 3, height: float = 3.6, **shared: Any) -> "tuple[Figure, list[Axes]]":
@@ -131,6 +133,24 @@ def _in_reals(model: Perceptron) -> Perceptron:
     alpha = [tuple(map(config.alpha_format.value, plane)) for plane in each_plane(config, model.signed_alpha)]
     support = np.ldexp(model.support.astype(float), -config.input_format.fraction_bits)
     return replace(real, support=support, signed_alpha=from_planes(config, alpha))
+
+
+def draw_confusion(axes: "Axes", counts: np.ndarray, classes: Sequence[str], title: str) -> None:
+    """A shade is the share of its class's rows."""
+    names = [name if len(name) <= 16 else f"{name[:15]}…" for name in classes]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    # The square root makes a few stray rows visible beside a full diagonal.
+    axes.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1)
+    axes.set_title(title, parse_math=False)
+    axes.set(xlabel="predicted", ylabel="true class")
+    if len(names) <= NAMED_CELLS:
+        turn = 90 * (sum(map(len, names)) > 40)
+        axes.set_xticks(range(len(names)), names, rotation=turn, parse_math=False)
+        axes.set_yticks(range(len(names)), names, parse_math=False)
+    for true, predicted in np.argwhere(counts) if len(names) <= COUNTED_CELLS else ():
+        colour = "white" if shares[true, predicted] > 0.4 else "black"
+        count = f"{counts[true, predicted]:,}"
+        axes.text(predicted, true, count, ha="center", va="center", fontsize=8, color=colour)
 
 
 class Range(NamedTuple):

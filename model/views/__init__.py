@@ -1,0 +1,1 @@
+"""How data and results are shown: as facts, tables, HTML and figures."""
