@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
@@ -40,7 +41,7 @@ def cached_path(simulator: str, core: Core, verilog: str | None = None, waves: b
         simulator
     ]
     recipe = (
-        core,
+        astuple(core),  # its repr leaves out the starting weights
         verilog,
         waves and simulator != "icarus",
         _source_hash(SOURCES),

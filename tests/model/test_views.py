@@ -7,7 +7,9 @@ import pytest
 
 from fixtron.model import Dataset, FixtronError, SavedModel, load, prepare, train, train_float
 from fixtron.model.views.trace import state_columns
+from fixtron.rtl.core import plan
 from fixtron.sim import simulate
+from fixtron.sim.simulators.builds import cached_path
 from fixtron.sim.checker import Difference
 
 HOSTILE = "<script>$\\x$"
@@ -98,3 +100,8 @@ def test_the_trace_passes_through_the_state_of_each_shorter_run(classes, options
 def test_a_state_too_wide_for_a_line_is_left_out(options):
     data = load("overlap", rows=30, features=options.get("features", 2))
     assert state_columns(train(data, trace=True, max_epochs=1, form=options.get("form", "primal"))) == {}
+
+
+def test_cores_with_the_same_repr_do_not_share_a_build():
+    cores = [plan(prepare(load("textbook"), weight_format="Q8.0", init=[w, 0, 0]).config) for w in (1, 2)]
+    assert cached_path("icarus", cores[0]) != cached_path("icarus", cores[1])
