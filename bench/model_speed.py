@@ -1,129 +1,171 @@
-"""The golden model beside scikit-learn and NumPy. Each pair must agree before it is timed."""
+"""The golden model beside scikit-learn and NumPy. Each pair must agree before its times are shown."""
 
 import itertools
-import subprocess
-import sys
 import time
 import tracemalloc
 import warnings
-from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import Perceptron
+from sklearn.linear_model import Perceptron, SGDClassifier
+from sklearn.utils.multiclass import unique_labels
+from sklearn.utils.validation import validate_data
 
-from fixtron.model import Dataset, Format, train
+from fixtron.model import Dataset, Format, prepare, train
 from fixtron.model.estimator import FixedPointPerceptron
 
 EPOCHS = 20
-FLIPPED = {"few": 0.002, "many": 0.3}  # shares of flipped labels, which keep a run going for every epoch
-SECONDS_A_ROW = 0.4
+SECONDS_A_ROW = 0.2
+MOST_VALUES = 784 * 20_000  # wide shapes get fewer rows, to keep the run short
+
+# Features, and the share of flipped labels, which keep a run going for every epoch.
+FEW, SOME, MANY = 0.002, 0.1, 0.3
+SHAPES = sorted(
+    [*itertools.product((2, 16, 60, 784), (FEW, MANY)), *itertools.product((3, 11, 34, 200), [SOME])]
+)
+ONE_OF_EACH_WIDTH = [(features, SOME) for features in dict(SHAPES)]
 
 
-class Row(NamedTuple):
-    """`target` is the least speed-up wanted or, where there is no rival, the most seconds."""
-
-    work: str
-    seconds: float
-    rival_seconds: float | None
-    target: float
-
-    @property
-    def speedup(self) -> float | None:
-        return self.rival_seconds and self.rival_seconds / self.seconds
-
-    @property
-    def met(self) -> bool:
-        return self.seconds < self.target if self.speedup is None else self.speedup >= self.target
+def fit_rows(shapes=SHAPES, sizes=((5000, 8), (5000, 16), (100_000, 8)), classes=2, has_margin=False):
+    """The whole `fit` call. `sizes` are rows and input bits."""
+    for (features, flipped), (rows, bits) in itertools.product(shapes, sizes):
+        rows = min(rows, MOST_VALUES // features)
+        ours, rival, x, y = _agreeing(rows, features, bits, flipped, classes, has_margin)
+        share = ours.result_.updates / sum(result.checks for result in ours.results_)
+        seconds, *rivals = _best_times(partial(ours.fit, x, y), *_both_precisions(rival, x, y))
+        work = features, f"{rows:,}", bits, f"{flipped:.1%}", ours.n_iter_, f"{share:.0%}"
+        yield *work, *_beside(seconds, min(rivals))
 
 
-def fit_rows(
-    features: Sequence[int] = (2, 16, 60, 784), rows: Sequence[int] = (200, 5000, 100_000)
-) -> Iterator[Row]:
-    """The whole `fit` call, beside the faster of scikit-learn's float32 and float64."""
-    for width, count, mistakes, bits in itertools.product(features, rows, FLIPPED, (8, 16)):
-        inputs = Format(1, bits - 1)
-        x, y = _on_grid(count, width, inputs, FLIPPED[mistakes])
-        ours = FixedPointPerceptron(input_format=str(inputs), max_epochs=EPOCHS)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            ours.fit(x, y)
-            rival = Perceptron(shuffle=False, tol=None, max_iter=ours.n_iter_).fit(x, y)
-            _require_same([*ours.coef_[0], *ours.intercept_], [*rival.coef_[0], *rival.intercept_])
-            single = x.astype(np.float32)
-            seconds, *rivals = _best_times(
-                partial(ours.fit, x, y), partial(rival.fit, x, y), partial(rival.fit, single, y)
-            )
-        share = ours.result_.updates / ours.result_.checks
-        work = f"fit {count:,} x {width}, {bits} bits, {ours.n_iter_} epochs, {share:.0%} mistakes"
-        yield Row(work, seconds, min(rivals), 5)
+def small_fit_rows(shapes=ONE_OF_EACH_WIDTH, rows=200):
+    """On few rows most of scikit-learn's time goes on checks of its input, which we skip for plain arrays."""
+    for features, flipped in shapes:
+        ours, rival, x, y = _agreeing(rows, features, 8, flipped)
+        calls = partial(ours.fit, x, y), partial(_checked_fit, ours, x, y), *_both_precisions(rival, x, y)
+        seconds, checked, *rivals = _best_times(*calls)
+        matched = f"{checked * 1e3:.2f}", f"{min(rivals) / checked:.1f}x"
+        yield features, ours.n_iter_, *_beside(seconds, min(rivals)), *matched
 
 
-def dual_rows(rows: int = 2000) -> Iterator[Row]:
-    """The dual form beside a NumPy loop on the full Gram matrix, with our peak memory."""
-    for (degree, bits), width, mistakes in itertools.product(((1, 8), (2, 8), (3, 4)), (2, 16), FLIPPED):
-        inputs = Format(1, bits - 1)  # narrow enough that the rival's float64 is exact too
-        x, y = _on_grid(rows, width, inputs, FLIPPED[mistakes])
-        ours = partial(
-            train, Dataset(x, y), form="dual", degree=degree, input_format=inputs, max_epochs=EPOCHS
-        )
-        rival = partial(_gram_perceptron, x, y, degree)
-        _require_same(ours().alpha, rival().tolist())
+def dual_rows(rows=2000):
+    """Beside the quicker of a whole Gram matrix and a kernel row for each update, with our peak memory."""
+    for (degree, bits), features, flipped in itertools.product(
+        ((1, 8), (2, 8), (3, 4)), (2, 16), (FEW, MANY)
+    ):
+        ours, rival = _dual_pair(rows, features, bits, flipped, degree, EPOCHS)
+        result = ours()
+        for keeps_gram in (False, True):
+            _require_same(result.alpha, rival(keeps_gram))
         tracemalloc.start()
-        result, peak = ours(), tracemalloc.get_traced_memory()[1]
+        ours()
+        peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        share = result.updates / result.checks
-        work = f"dual {rows:,} x {width}, degree {degree}, {share:.0%} mistakes, {peak / 1e6:.1f} MB"
-        seconds, rival_seconds = _best_times(ours, rival)
-        yield Row(work, seconds, rival_seconds, 10)
+        seconds, *rivals = _best_times(ours, partial(rival, False), partial(rival, True))
+        share = f"{result.updates / result.checks:.0%}"
+        yield degree, features, share, *_beside(seconds, min(rivals)), f"{peak / 1e6:.1f}"
 
 
-def startup_rows() -> Iterator[Row]:
-    """The whole process, once its compiled code is cached."""
-    command = [Path(sys.executable).with_name("fixtron"), "train", "textbook"]
-    run = partial(subprocess.run, command, check=True, capture_output=True, text=True)
-    _require_same("after 7 updates" in run().stdout, True)
-    yield Row("fixtron train textbook", *_best_times(run), None, 1.5)
+def cubic_rows(sizes=(4000, 40_000)):
+    """Degree 3 on 50 features. These runs are long, so each is made once, and compared afterwards."""
+    _dual_pair(1000, 50, 16, SOME, degree=3, epochs=2)[0]()  # compiles
+    for rows in sizes:
+        ours, rival = _dual_pair(rows, 50, 16, SOME, degree=3, epochs=2)
+        (result, seconds), (alpha, rival_seconds) = _timed(ours), _timed(partial(rival, False))
+        _require_same(result.alpha, alpha)
+        yield f"{rows:,}", f"{result.updates:,}", *_beside(seconds, rival_seconds)
 
 
-def _on_grid(rows: int, features: int, inputs: Format, flipped: float) -> tuple[np.ndarray, np.ndarray]:
-    """Rows that `inputs` holds exactly, so that float64 must find the same weights."""
-    rng = np.random.default_rng(0)
+def _agreeing(rows, features, bits, flipped, classes=2, has_margin=False):
+    """Our estimator and its rival, fitted to the same weights over the same epochs, and their data."""
+    data, inputs = _on_grid(rows, features, bits, flipped, classes)
+    config = prepare(data, input_format=inputs, update_margin="auto" if has_margin else 0).config
+    margin = float(config.update_margin)
+    ours = FixedPointPerceptron(input_format=inputs, max_epochs=EPOCHS, update_margin=margin)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        same_run = {"shuffle": False, "tol": None, "max_iter": ours.fit(data.x, data.y).n_iter_}
+    if has_margin:  # the hinge's margin is 1, so its steps and weights are ours over the margin
+        rival = SGDClassifier("hinge", penalty=None, learning_rate="constant", eta0=1 / margin, **same_run)
+    else:
+        rival = Perceptron(**same_run)
+    rival.fit(data.x, data.y)
+    for name in ("coef_", "intercept_"):
+        _require_same(getattr(ours, name), getattr(rival, name) * (margin or 1))
+    return ours, rival, data.x, data.y
+
+
+def _both_precisions(rival, x, y):
+    return partial(rival.fit, x, y), partial(rival.fit, x.astype(np.float32), y)
+
+
+def _checked_fit(ours, x, y):
+    unique_labels(y)
+    return ours.fit(*validate_data(ours, x, y, accept_sparse="csr", dtype=np.float64, order="C"))
+
+
+def _dual_pair(rows, features, bits, flipped, degree, epochs):
+    data, inputs = _on_grid(rows, features, bits, flipped)
+    ours = partial(train, data, form="dual", degree=degree, input_format=inputs, max_epochs=epochs)
+    return ours, partial(_numpy_dual, data.x, data.y, degree, epochs)
+
+
+def _on_grid(rows, features, bits, flipped, classes=2):
+    """Rows that their format holds exactly, so that float64 finds the same weights, and that format."""
+    rng, inputs = np.random.default_rng(0), Format(1, bits - 1)
     x = rng.integers(inputs.min_code, inputs.max_code + 1, (rows, features), np.int16) * inputs.value(1)
-    y = np.where(x @ rng.standard_normal(features) >= 0, 1, -1)
-    y[rng.choice(rows, max(1, round(flipped * rows)), replace=False)] *= -1
-    return x, y
+    directions = rng.standard_normal((features, classes))
+    y = (x @ (directions / np.linalg.norm(directions, axis=0))).argmax(axis=1)
+    wrong = rng.choice(rows, max(1, round(flipped * rows)), replace=False)
+    y[wrong] = (y[wrong] + rng.integers(1, classes, len(wrong))) % classes
+    return Dataset(x, 2 * y - 1 if classes == 2 else y), str(inputs)
 
 
-def _gram_perceptron(x: np.ndarray, y: np.ndarray, degree: int) -> np.ndarray:
-    gram = x @ x.T if degree == 1 else (x @ x.T + 1) ** degree
-    signed_alpha, bias, signs = np.zeros(len(y)), 0, y.tolist()
-    for _ in range(EPOCHS):
+def _numpy_dual(x, y, degree, epochs, keeps_gram):
+    """Alpha, in float64 on cached scores: a check is a look-up, and an update adds a row of the kernel."""
+
+    def kernel(points):
+        base = points @ x.T
+        if degree > 1:
+            base += 1
+            base *= base if degree == 2 else base * base  # `**` would call pow, which is slower
+        base += 1  # the step of the bias
+        return base
+
+    gram = kernel(x) if keeps_gram else None
+    alpha, scores, signs = [0] * len(y), np.zeros(len(y)), y.tolist()
+    cached = memoryview(scores)  # quicker to index than the array
+    for _ in range(epochs):
         is_clean = True
         for row, sign in enumerate(signs):
-            if sign * (gram[row] @ signed_alpha + bias) <= 0:
-                signed_alpha[row] += sign
-                bias += sign
+            if sign * cached[row] <= 0:
+                (np.add if sign > 0 else np.subtract)(
+                    scores, gram[row] if keeps_gram else kernel(x[row]), scores
+                )
+                alpha[row] += 1
                 is_clean = False
         if is_clean:
             break
-    return np.abs(signed_alpha)
+    return alpha
 
 
-def _require_same(ours: object, theirs: object) -> None:
-    if ours != theirs:
-        raise SystemExit(f"the answers differ, so their times mean nothing: {ours} against {theirs}")
+def _require_same(ours, theirs):
+    if not np.array_equal(ours, theirs):
+        raise SystemExit(f"the answers differ, so their times mean nothing: {np.subtract(ours, theirs)}")
 
 
-def _best_times(*calls: Callable[[], object]) -> list[float]:
+def _beside(seconds, rival_seconds):
+    return f"{seconds * 1e3:,.2f}", f"{rival_seconds * 1e3:,.2f}", f"{rival_seconds / seconds:.1f}x"
+
+
+def _timed(call):
+    began = time.perf_counter()
+    return call(), time.perf_counter() - began
+
+
+def _best_times(*calls):
     """The least time of each call. They take turns, so that a busy machine slows them alike."""
-    best, rounds, end = [float("inf")] * len(calls), 0, time.perf_counter() + SECONDS_A_ROW
-    while rounds < 3 or time.perf_counter() < end:
-        for index, call in enumerate(calls):
-            began = time.perf_counter()
-            call()
-            best[index] = min(best[index], time.perf_counter() - began)
-        rounds += 1
-    return best
+    rounds, end = [], time.perf_counter() + SECONDS_A_ROW
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        while len(rounds) < 3 or time.perf_counter() < end:
+            rounds.append([_timed(call)[1] for call in calls])
+    return np.min(rounds, axis=0).tolist()

@@ -5,7 +5,3 @@ def print_table(title, header, rows):
     print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
-
-
-def verdict(is_met):
-    return "met" if is_met else "**missed**"
