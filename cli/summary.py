@@ -5,12 +5,12 @@ from typing import Any
 from ..model.views.facts import (
     data_facts,
     describe_classes,
+    describe_core,
     format_facts,
     problem_facts,
     result_facts,
     source_facts,
 )
-from ..rtl.facts import describe_core
 
 __all__ = [
     "core_keys",

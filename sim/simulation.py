@@ -15,11 +15,11 @@ from ..model.learning.problem import Problem
 from ..model.learning.result import Result, Updates
 from ..model.learning.training import Progress
 from ..model.saved import SavedModel
+from ..model.views.facts import describe_core
 from ..model.views.pages import notebook_view
 from ..model.views.results import notebook_facts
 from ..model.wording import counted
 from ..rtl.core import MODE_NAMES, ONLINE, PREDICT, TRAIN, Core
-from ..rtl.facts import describe_core
 from .checker import Difference, Observer, first_difference
 from .jobs import Job, plan_job
 from .simulators.runners import quickest, require_simulator, run

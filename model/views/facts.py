@@ -113,3 +113,10 @@ def _accuracies(training: float | None, test: float | None = None) -> str:
     shares = {"training": training, "test": test}
     parts = [f"{share:.2%} of the {rows} rows" for rows, share in shares.items() if share is not None]
     return ", ".join(parts) or "no rows"
+
+
+def describe_core(core: Any) -> str:
+    pace = "a row a clock" if core.row_cycles == 1 else f"{core.row_cycles:,} clocks a row"
+    rows = f", room for {counted(core.capacity, 'row')}" if core.capacity else ""
+    ahead = ", line rate" if core.line_rate else ", look-ahead" * core.lookahead
+    return f"{core.kind}, {counted(core.lanes, 'lane')} ({pace}){rows}{ahead}"

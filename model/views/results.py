@@ -1,11 +1,12 @@
-"""A result in a notebook: its HTML view and its charts."""
+"""A result in a notebook: its HTML view and its charts. `Result` calls these, so here it is only a type."""
+
+from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..errors import FixtronError
-from ..learning.result import Result
 from ..numbers.config import require_choice
 from .drawing import (
     FIXED,
@@ -23,13 +24,15 @@ from .facts import problem_facts, result_facts
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from .. import Result
+
 
 def notebook_facts(result: Result) -> dict[str, Any]:
     facts = problem_facts(result.problem) | result_facts(result, "as_dict()")
     return {name: text for name, text in facts.items() if not (result.is_float and name.endswith(" format"))}
 
 
-def plot_result(result: Result, chart: str | None) -> "Figure":
+def plot_result(result: Result, chart: str | None) -> Figure:
     problem, trace = result.problem, result.trace
     if not problem.data.is_labelled:
         raise FixtronError("these rows have no labels, so there is nothing to draw")
@@ -48,7 +51,7 @@ def plot_result(result: Result, chart: str | None) -> "Figure":
     return draw(result)
 
 
-def _boundary(result: Result) -> "Figure":
+def _boundary(result: Result) -> Figure:
     figure, (axes,) = panels(1, height=5)
     figure.set_figwidth(6.5)
     draw_rows(axes, result.problem.data)
@@ -57,7 +60,7 @@ def _boundary(result: Result) -> "Figure":
     return figure
 
 
-def _confusion(result: Result) -> "Figure":
+def _confusion(result: Result) -> Figure:
     data = result.problem.data
     matrices = {data.name: result.confusion}
     if result.test_confusion is not None:
@@ -69,7 +72,7 @@ def _confusion(result: Result) -> "Figure":
     return figure
 
 
-def _epochs(result: Result) -> "Figure":
+def _epochs(result: Result) -> Figure:
     assert result.trace is not None
     rows = result.problem.data.rows
     counts = np.bincount(result.trace.checks // rows, minlength=-(-result.checks // rows))
@@ -80,7 +83,7 @@ def _epochs(result: Result) -> "Figure":
     return figure
 
 
-def _weight_ranges(result: Result) -> "Figure":
+def _weight_ranges(result: Result) -> Figure:
     limits = None if result.is_float else result.problem.config.weight_format
     reached = Range(_label(result), result.weight_range or (0, 0), limits, result.overflows > 0)
     return range_bars([reached], "weight or bias")

@@ -9,8 +9,8 @@ from fixtron.model import Dataset, FixtronError, SavedModel, load, prepare, trai
 from fixtron.model.views.trace import state_columns
 from fixtron.rtl.core import plan
 from fixtron.sim import simulate
-from fixtron.sim.simulators.builds import cached_path
 from fixtron.sim.checker import Difference
+from fixtron.sim.simulators.builds import cached_path
 
 HOSTILE = "<script>$\\x$"
 WAYS = Dataset(
