@@ -65,7 +65,7 @@ class DualTrainer(Engine):
         self._found = Signal()
 
     def work(self, m: Module) -> None:
-        m.submodules.mac, m.submodules.store, m.submodules.table = self.mac, self.store, self.table
+        m.submodules.mac, m.submodules.store, m.submodules.scores = self.mac, self.store, self.table
         m.submodules.bank = self.bank
         host, store, referee = self.host, self.store, self.referee
         wiring.connect(m, wiring.flipped(host.weights), self.bank.host)

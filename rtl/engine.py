@@ -58,7 +58,7 @@ class Engine(wiring.Component):
         self.storing = Signal()  # rows that arrive now are for the store
         self.preparing = Signal()
         self.lacks_rows = Signal()
-        self.begin = Signal()
+        self.begin = Signal(name="begins")
         self.stopping = Signal()
         self.finished = Signal()
         self.updated = Signal()
@@ -98,7 +98,7 @@ class Engine(wiring.Component):
             host.short_row.eq(self.inlet.short_row),
             host.bad_label.eq(self.inlet.bad_label),
             referee.clear.eq(host.start),
-            referee.begin.eq(self.begin),
+            referee.begins.eq(self.begin),
             referee.endless.eq(delay(m, ~self.training, name="streaming")),
             referee.order.eq(self.order),
             referee.max_epochs.eq(host.max_epochs),

@@ -13,7 +13,7 @@ from .blocks.pipeline import delay, delay_flag, quiet, sum_of_products
 from .blocks.ports import beat_layout, pushed
 from .blocks.ram import Ram
 from .blocks.verdict import Verdict, judged_layout, margin_port, tilted_shape
-from .blocks.weights import WeightBank
+from .blocks.weights import WeightBank, upkeep_members
 from .schedule import Stages
 
 
@@ -45,6 +45,7 @@ class Mac(wiring.Component):
     partial, verdict : the score before and after `correction`, both tilted (see `arithmetic.tilt`).
     update : the row at `verdict` changes the weights.
     idle : every row so far has been scored, and has made its update.
+    bank : `host`, `clear`, `keep`, `restore`, `busy` and `overflowed`, as the `WeightBank` has them.
     """
 
     def __init__(self, config: Config, lanes: int, learns: bool = True) -> None:
@@ -54,7 +55,7 @@ class Mac(wiring.Component):
             self.stages.verdict,
             self.stages.stale_rows,
         )
-        self.bank = WeightBank(config, lanes, learns)
+        self.weights = WeightBank(config, lanes, learns)
         tilted = tilted_shape(config)
         super().__init__(
             {
@@ -69,13 +70,18 @@ class Mac(wiring.Component):
                 "verdict": Out(pushed(tilted)),
                 "update": Out(1),
                 "idle": Out(1),
+                "bank": Out(wiring.Signature(upkeep_members(config))),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.bank = bank = self.bank
-        m.submodules.verdict = verdict = Verdict(self.config)
+        m.submodules.weights = bank = self.weights
+        wiring.connect(m, wiring.flipped(self.bank.host), bank.host)
+        m.d.comb += [bank.clear.eq(self.bank.clear), bank.restore.eq(self.bank.restore)]
+        m.d.comb += [bank.keep.eq(self.bank.keep), self.bank.busy.eq(bank.busy)]
+        m.d.comb += self.bank.overflowed.eq(bank.overflowed)
+        m.submodules.judge = verdict = Verdict(self.config)
         beat, stages = self.i.p, self.stages
 
         m.d.comb += [bank.lookup.valid.eq(self.i.valid), bank.lookup.p.eq(Cat(beat.index, beat.plane))]
@@ -84,7 +90,7 @@ class Mac(wiring.Component):
         bias = delay(m, bank.bias, stages.operands - 1, "b")
         positive = delay(m, beat.positive, stages.operands, "positive")
         m.d.comb += [port.eq(value) for port, value in zip(self.operands, [*w, bias], strict=True)]
-        m.d.comb += self.first.eq(delay(m, beat.index == 0, stages.operands, "first"))
+        m.d.comb += self.first.eq(delay(m, beat.index == 0, stages.operands, "first_beat"))
 
         products = sum_of_products(m, list(zip(x, w, strict=True)), len(self.correction), stages.products)
         tilted_bias = bias.shift_left(self.config.bias_shift) + arithmetic.tilt(positive, self.margin)
@@ -118,7 +124,7 @@ class Mac(wiring.Component):
 
     def _echo(self, m: Module, row_ends: Value) -> None:
         """Plays each row again to the bank, timed so that its steps are ready at its verdict."""
-        echo, lead = self.bank.row, self.stages.verdict - WeightBank.APPLY_CYCLE
+        echo, lead = self.weights.row, self.stages.verdict - WeightBank.APPLY_CYCLE
         if self.beats == 1:
             m.d.comb += [
                 echo.p.eq(delay(m, self.i.p, lead, "echo")),
@@ -135,8 +141,9 @@ class Mac(wiring.Component):
         m.d.sync += write_slot.eq(write_slot + delay_flag(m, row_ends, name="slot_is_full"))
         m.d.sync += echo.valid.eq(reading)
         turn = delay(m, Cat(self.i.p.positive, self.i.p.plane), lead - 1, "turn")
+        echo_turn = Signal(len(turn))
         with m.If(starts):
-            m.d.sync += Cat(echo.p.positive, echo.p.plane).eq(turn)
+            m.d.sync += echo_turn.eq(turn)
         with m.If(index == self.beats - 1):
             m.d.sync += [index.eq(0), read_slot.eq(read_slot + 1)]
         with m.Else():
@@ -147,5 +154,6 @@ class Mac(wiring.Component):
             history.write_data.eq(delay(m, self.i.p.x, name="beat")),
             history.read_address.eq(Cat(index, read_slot)),
             echo.p.x.eq(history.read_data),
+            Cat(echo.p.positive, echo.p.plane).eq(echo_turn),
             echo.p.index.eq(delay(m, index, name="echo_index")),
         ]

@@ -157,7 +157,7 @@ class PrimalTrainer(Engine):
         wiring.connect(m, self.mac.verdict, band.verdict)
         m.d.comb += [
             band.update.eq(self.mac.update),
-            band.begin.eq(delay_flag(m, self.begin & self.training, name="forgetting")),
+            band.begins.eq(delay_flag(m, self.begin & self.training, name="forgetting")),
             band.span.eq(span),
             band.row.eq(self.store.tag.row),
             band.verdict_row.eq(self.referee.cursor.row),

@@ -10,8 +10,12 @@ from amaranth.utils import ceil_log2
 DSP_WIDTH = 18  # the signed operand of one ECP5 multiplier; 7-series ones are no narrower
 
 
-def delay(m: Module, value: Any, cycles: int = 1, name: str = "stage", reset: bool = False) -> Any:
-    """`value` as it was `cycles` ago. Call it outside any `m.If`, which would gate the registers."""
+def delay(m: Module, value: Any, cycles: int = 1, name: str = "", reset: bool = False) -> Any:
+    """`value` as it was `cycles` ago. Call it outside any `m.If`, which would gate the registers.
+
+    With no `name`, the registers are named after the signal: `x` gives `last_x`, or `last_x_1`, `last_x_2`...
+    """
+    name = name or f"last_{getattr(Value.cast(value), 'name', 'value')}"
     for cycle in range(1, cycles + 1):
         register = Signal(value.shape(), name=f"{name}_{cycle}" if cycles > 1 else name, reset_less=not reset)
         m.d.sync += register.eq(value)
@@ -19,7 +23,7 @@ def delay(m: Module, value: Any, cycles: int = 1, name: str = "stage", reset: bo
     return value
 
 
-def delay_flag(m: Module, flag: Value, cycles: int = 1, name: str = "flag") -> Value:
+def delay_flag(m: Module, flag: Value, cycles: int = 1, name: str = "") -> Value:
     """Like `delay`, for a flag that reset must clear."""
     return delay(m, flag, cycles, name, reset=True)
 
@@ -104,8 +108,7 @@ def sum_of_products(
     ]
     terms.sort(key=lambda term: term[0])  # adders are narrowest between terms of one weight
     for _, product in terms:
-        # Else Yosys 0.71 packs the registers that follow into iCE40 DSPs, and loses multipliers as it does.
-        product.attrs["keep"] = 1
+        product.attrs["keep"] = 1  # for `KEEP_PRODUCTS`, which finds it by name in the exported Verilog
     leaves = [wrap(product.shift_left(shift), width) for shift, product in terms]
     total = Signal(signed(width), name=name)
     m.d.comb += total.eq(tree(m, lambda a, b: wrap(a + b, width), leaves, cycles - 1, name))

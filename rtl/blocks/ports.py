@@ -1,5 +1,7 @@
 """The payloads and interfaces that the blocks share."""
 
+from typing import Any, Self
+
 from amaranth import signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -54,6 +56,20 @@ def pushed(payload: data.Layout) -> stream.Signature:
 def cursor_layout(rows: int) -> data.StructLayout:
     """A row number, and whether it is the last, worked out a cycle ahead."""
     return data.StructLayout({"row": range(rows), "last": 1})
+
+
+class Repeated(wiring.Component):
+    """A component that follows from its arguments alone, so that a thousand alike are exported once."""
+
+    _arguments: tuple[Any, ...]
+
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        self = super().__new__(cls, src_loc_at=1)
+        self._arguments = args, keywords
+        return self
+
+    def is_built_like(self, other: Any) -> bool:
+        return type(other) is type(self) and other._arguments == self._arguments
 
 
 class HostPort(wiring.Signature):

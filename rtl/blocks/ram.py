@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import ClockSignal, Const, Instance, Module, Mux, Signal, Value
+from amaranth import ClockSignal, Const, Instance, Module, Mux, Shape, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -28,7 +28,7 @@ class Ram(wiring.Component):
     """
 
     def __init__(self, shape: Any, depth: int) -> None:
-        self._depth = max(depth, 2)
+        self.width, self._depth = Shape.cast(shape).width, max(depth, 2)
         super().__init__(_ports(shape, depth))
 
     def elaborate(self, platform: Any) -> Module:
@@ -46,7 +46,7 @@ class Ram(wiring.Component):
         Amaranth's memory spells out a start value for every bit, which takes minutes on a large one.
         """
         m, write_data, read_data = Module(), Value.cast(self.write_data), Value.cast(self.read_data)
-        width = len(write_data)
+        width = self.width
         on = ("RD_CLK_ENABLE", "RD_CLK_POLARITY", "WR_CLK_ENABLE", "WR_CLK_POLARITY")
         off = ["RD_TRANSPARENCY_MASK", "RD_COLLISION_X_MASK", "RD_WIDE_CONTINUATION", "RD_CE_OVER_SRST"]
         off += ["WR_PRIORITY_MASK", "WR_WIDE_CONTINUATION"]
@@ -55,7 +55,8 @@ class Ram(wiring.Component):
             *(("p", name, Const(1, 1)) for name in on),
             *(("p", name, Const(0, 1)) for name in off),
             *(("p", f"RD_{name}_VALUE", Const(0, width)) for name in ("ARST", "SRST", "INIT")),
-            a_no_rw_check=1,
+            a_no_rw_check=1,  # to Yosys
+            a_ramstyle="no_rw_check",  # to Quartus
             p_MEMID="\\words",
             p_SIZE=self._depth,
             p_OFFSET=0,

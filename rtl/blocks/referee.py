@@ -20,7 +20,7 @@ class Referee(wiring.Component):
     Members
     -------
     clear : forget the outcome.
-    begin : start a run over `span` rows, at row 0. An `endless` one is cyclic and never ends.
+    begins : a run starts over `span` rows, at row 0. An `endless` one is cyclic and never ends.
     checked, update : the row at `cursor` was checked, and it made an update.
     ending : this check ends the run. `converged` or `limit` says why from the next cycle on.
     """
@@ -29,7 +29,7 @@ class Referee(wiring.Component):
         super().__init__(
             {
                 "clear": In(1),
-                "begin": In(1),
+                "begins": In(1),
                 "span": In(range(rows + 1)),
                 "endless": In(1),
                 "order": In(range(len(ORDERS))),
@@ -61,7 +61,7 @@ class Referee(wiring.Component):
         converges = cursor.last & ~self.update & ~dirty
         m.d.comb += self.ending.eq(self.checked & (converges | tally.last & last_epoch))
 
-        with m.If(self.begin):
+        with m.If(self.begins):
             span.rewind(cursor)
             span.rewind(tally)
             m.d.sync += [

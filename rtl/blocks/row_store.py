@@ -148,7 +148,7 @@ class RowStore(wiring.Component):
         running = Signal()
         playing = Signal()
         jump_waits = Signal()
-        landed = Signal()
+        landed = Signal(name="after_jump")
         moves = Const(1) if self._in_step else playing
         index, last_index = ring(m, self.core.beats, moves, "beat_index")
         plane, last_plane = ring(m, self.core.config.planes, moves & last_index, "turn")

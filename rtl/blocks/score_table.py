@@ -61,33 +61,34 @@ class ScoreTable(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, width, step = self.config, self._score.width, self.config.alpha_step
-        m.submodules.table = ram = Ram(
+        m.submodules.entries = ram = Ram(
             data.StructLayout({"alpha": self._alpha, "score": self._score}), config.capacity
         )
 
-        def after(cycles: int) -> tuple[Value, Value, Value]:
+        def after(cycles: int, name: str) -> tuple[Value, Value, Value]:
             beat = self.i.p
             return (
-                delay_flag(m, self.i.valid, cycles),
-                delay(m, beat.row, cycles),
-                delay(m, beat.positive, cycles),
+                delay_flag(m, self.i.valid, cycles, f"{name}_valid"),
+                delay(m, beat.row, cycles, f"{name}_row"),
+                delay(m, beat.positive, cycles, f"{name}_positive"),
             )
 
-        valid, row, positive = after(self._kernel_cycles - LOOKUP_CYCLES)
+        valid, row, positive = after(self._kernel_cycles - LOOKUP_CYCLES, "lookup")
         m.d.comb += ram.read_address.eq(Mux(valid, row, self.host.index))
         stored = delay(m, ram.read_data, name="stored")
         alpha = delay(m, Mux(self.fresh, 0, stored.alpha), name="alpha")
         cached = delay(m, Mux(self.fresh | self.predicting, 0, stored.score), name="cached")
-        is_trained = delay(m, self.host.index < self.rows)
-        m.d.comb += self.host.read_data.eq(delay(m, Mux(is_trained, stored.alpha, 0)))
-        m.d.comb += self.host.done.eq(delay_flag(m, self.host.request, LOOKUP_CYCLES))
+        is_trained = delay(m, self.host.index < self.rows, name="is_trained")
+        m.d.comb += self.host.read_data.eq(delay(m, Mux(is_trained, stored.alpha, 0), name="host_alpha"))
+        m.d.comb += self.host.done.eq(delay_flag(m, self.host.request, LOOKUP_CYCLES, "host_asked"))
 
-        pivot_rate = delay(m, Mux(self.adding, Mux(self.pivot_positive, step, -step), 0))
-        signed_alpha = Mux(delay(m, positive, 3), alpha, -alpha)
-        coefficient = delay(m, wrap(Mux(self.predicting, signed_alpha, pivot_rate), self._alpha.width))
-        term = sum_of_products(m, [(coefficient, self._kernel(m))], width, self._term_cycles)
+        pivot_rate = delay(m, Mux(self.adding, Mux(self.pivot_positive, step, -step), 0), name="pivot_rate")
+        signed_alpha = Mux(delay(m, positive, 3, "alpha_positive"), alpha, -alpha)
+        weight = wrap(Mux(self.predicting, signed_alpha, pivot_rate), self._alpha.width)
+        coefficient = delay(m, weight, name="coefficient")
+        term = sum_of_products(m, [(coefficient, self._kernel(m))], width, self._term_cycles, "term")
 
-        valid, row, positive = after(self._kernel_cycles + self._term_cycles)
+        valid, row, positive = after(self._kernel_cycles + self._term_cycles, "term")
         cached, alpha = (delay(m, value, 1 + self._term_cycles) for value in (cached, alpha))
         total = Signal(self._score, reset_less=True)
         with m.If(self.restart):
@@ -95,10 +96,10 @@ class ScoreTable(wiring.Component):
         with m.Elif(valid):
             m.d.sync += total.eq(Mux(self.predicting, total, cached) + term)
         m.d.comb += [
-            ram.write.eq(delay_flag(m, valid & self.adding)),
-            ram.write_address.eq(delay(m, row)),
+            ram.write.eq(delay_flag(m, valid & self.adding, name="writing")),
+            ram.write_address.eq(delay(m, row, name="written_row")),
             ram.write_data.score.eq(total),
-            ram.write_data.alpha.eq(delay(m, Mux(row == self.pivot, alpha + step, alpha))),
+            ram.write_data.alpha.eq(delay(m, Mux(row == self.pivot, alpha + step, alpha), name="new_alpha")),
         ]
 
         m.submodules.verdict = verdict = Verdict(config)
@@ -121,9 +122,9 @@ class ScoreTable(wiring.Component):
         base = power = self.i.p.dot
         if self.config.degree == 1:
             power = base - 4**self.config.input_format.fraction_bits
-        for cycles in self._power_cycles:
-            power = sum_of_products(m, [(power, base)], len(power) + len(base), cycles, "power")
-            base = delay(m, base, cycles, "base")
-        kernel = Signal(signed(self._kernel_width))
+        for degree, cycles in enumerate(self._power_cycles, 2):
+            power = sum_of_products(m, [(power, base)], len(power) + len(base), cycles, f"power{degree}")
+            base = delay(m, base, cycles, f"base{degree}")
+        kernel = Signal(signed(self._kernel_width), name="new_kernel")
         m.d.comb += kernel.eq(power)
         return delay(m, kernel, self._kernel_cycles - sum(self._power_cycles), "kernel")

@@ -24,7 +24,7 @@ class StoredBand(wiring.Component):
     Members
     -------
     partial, verdict, update : from the `Mac`'s members of these names.
-    begin, span : forget the band of this many rows, as a run starts.
+    begins, span : forget the band of this many rows, as a run starts.
     row, verdict_row : the rows at the `Mac`'s input and at its verdict.
     replays : a replay starts now. Only one that directly follows its update can be measured.
     landed : the first replayed row is at `partial`.
@@ -38,7 +38,7 @@ class StoredBand(wiring.Component):
                 "partial": In(tilted),
                 "verdict": In(tilted),
                 "update": In(1),
-                "begin": In(1),
+                "begins": In(1),
                 "span": In(range(rows + 1)),
                 "row": In(range(rows)),
                 "verdict_row": In(range(rows)),
@@ -55,7 +55,7 @@ class StoredBand(wiring.Component):
         m.submodules.entries = ram = Ram(word, self._schedule.core.capacity)
 
         wiping = Signal()
-        m.d.comb += ram.read_address.eq(delay(m, self.row, stages.partial - READ_CYCLES, "row"))
+        m.d.comb += ram.read_address.eq(delay(m, self.row, stages.partial - READ_CYCLES, "sought_row"))
         unreadable = wiping | ram.write & (ram.write_address == ram.read_address)
         found = delay(m, ram.read_data, READ_CYCLES - 1, "found")
         m.d.comb += band.known.eq(found.known & delay(m, ~unreadable, READ_CYCLES, "readable"))
@@ -88,7 +88,7 @@ class StoredBand(wiring.Component):
         with m.If(self.landed & armed):
             m.d.sync += [progress.eq(1), row.eq(armed_row)]
 
-        with m.If(self.begin):
+        with m.If(self.begins):
             m.d.sync += [wiping.eq(1), row.eq(self.span - 1), ram.write.eq(1), progress.eq(0)]
         with m.Elif(wiping):
             m.d.sync += [wiping.eq(row != 0), row.eq(row - 1), ram.write.eq(row != 0)]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value, signed
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -81,10 +81,8 @@ class Inlet(wiring.Component):
             self.o.p.tlast.eq(beat.tlast),
         ]
         used_in_last = core.config.features - (core.beats - 1) * core.lanes
-        for lane in range(core.lanes):
-            m.d.comb += self.o.p.x[lane].eq(
-                beat.x[lane] if lane < used_in_last else Mux(last, 0, beat.x[lane])
-            )
+        x, used = beat.x.as_value(), used_in_last * core.config.input_format.width
+        m.d.comb += self.o.p.x.eq(Cat(x[:used], Mux(last, 0, x[used:])) if used < len(x) else x)
 
         unfinished = Mux(self.o.valid, ~last, index != 0)
         cut = self.abandon | self.o.valid & beat.tlast
@@ -114,7 +112,8 @@ class Outlet(wiring.Component):
         m = Module()
         depth = queue_depth(self._in_flight)
         m.submodules.queue = queue = Memory(shape=len(Value.cast(self.i.p)), depth=depth, init=[])
-        writer, reader = queue.write_port(), queue.read_port(domain="comb")
+        writer = queue.write_port()
+        reader = queue.read_port(domain="comb")
         waiting = Signal()  # a general FIFO's test for being full would set the clock, and this never fills
         result = Signal.like(self.o.p, reset_less=True)
         advances = self.o.ready | ~self.o.valid

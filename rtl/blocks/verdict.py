@@ -68,7 +68,7 @@ class Verdict(wiring.Component):
             self.update.eq(delay_flag(m, self.i.valid & self.learn & falls_short, name="updating")),
         ]
 
-        positive = delay(m, self.positive, name="positive")
+        positive = delay(m, self.positive, name="judged_positive")
         score = tilted - arithmetic.tilt(positive, self.margin)
         with_no_margin = tilted
         if self.config.raw_margin:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Cat, Module, Mux, signed
-from amaranth.lib import data, wiring
+from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
 from ...model.numbers.config import Config
 from . import arithmetic
 from .pipeline import delay
+from .ports import Repeated
 from .ram import Cells, look_up
 
 PLACE_STAGES = 3
@@ -22,7 +23,7 @@ def control_layout(config: Config) -> data.StructLayout:
     return data.StructLayout({**flags, "host_value": signed(config.weight_format.width)})
 
 
-class WeightLanes(wiring.Component):
+class WeightLanes(Repeated):
     """A word of weights at each place, starting at `init[place][lane]`. The cycles are the `WeightBank`'s.
 
     A place comes round every `period` cycles at most. Without a `step_width` the weights never learn.

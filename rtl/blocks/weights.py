@@ -17,6 +17,13 @@ from .weight_lanes import LUT_RAM_DEPTH, PLACE_STAGES, WeightLanes, control_layo
 BLOCK_RAM_BITS = 36  # the widest word of one block. Lanes share it, or most of each block would lie idle.
 
 
+def upkeep_members(config: Config) -> dict[str, wiring.Member]:
+    """The members of a `WeightBank` that are for the owner of its `Mac`."""
+    host = HostPort(config.features + 1, config.weight_format.width, config.planes)
+    inputs = dict.fromkeys(("keep", "clear", "restore"), In(1))
+    return {**inputs, "busy": Out(1), "overflowed": Out(1), "host": In(host)}
+
+
 class WeightBank(wiring.Component):
     """Adds `y * round(rate * x)` to each weight, a beat a clock.
 
@@ -55,13 +62,8 @@ class WeightBank(wiring.Component):
                 "bias": Out(weight),
                 "row": In(pushed(beat_layout(config, lanes))),
                 "apply": In(1),
-                "keep": In(1),
-                "overflowed": Out(1),
                 "idle": Out(1),
-                "clear": In(1),
-                "restore": In(1),
-                "busy": Out(1),
-                "host": In(HostPort(config.features + 1, weight.width, config.planes)),
+                **upkeep_members(config),
             }
         )
 
@@ -102,7 +104,7 @@ class WeightBank(wiring.Component):
             is_bias = lanes == [self.lanes]
             steps = [self._step(m, lane) for lane in lanes if self.learns]
             group = WeightLanes(config, self._starts(lanes), self.beats * config.planes, len(Cat(steps[:1])))
-            m.submodules["bias" if is_bias else f"lane{lanes[0]}"] = group
+            m.submodules["bias_lane" if is_bias else f"lane{lanes[0]}"] = group
             for port, step, lane in zip(group.steps, steps, lanes, strict=False):
                 signed_step = Mux(negative, ~step, Mux(in_row, step, 0) if len(lanes) > 1 else step)
                 m.d.comb += port.eq(delay(m, signed_step, name=f"step{lane}"))
@@ -164,7 +166,7 @@ class WeightBank(wiring.Component):
         m.d.sync += [sweeping.eq(asked | again | goes_on), again.eq((asked | again) & goes_on)]
         with m.If(asked | ~self.busy):
             m.d.sync += restoring.eq(self.restore)
-        m.d.comb += self.busy.eq(sweeping | ~quiet(m, sweeping, self.WRITE_CYCLE + 1, "loading"))
+        m.d.comb += self.busy.eq(sweeping | ~quiet(m, sweeping, self.WRITE_CYCLE + 1, "swept"))
         return sweeping, Cat(index, plane), restoring
 
     def _locate(self, m: Module) -> tuple[Value, Value, Value]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux
+from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -37,13 +37,17 @@ class Winner(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         turn, best = self.i.p, self.best
+        score = Signal.like(best.score)
+        mistake = Signal()
+        updated = Signal()
+        m.d.comb += [best.score.eq(score), best.mistake.eq(mistake), best.updated.eq(updated)]
         is_first = self.each | (self.plane == 0)
         with m.If(self.i.valid):
-            m.d.sync += best.updated.eq(turn.updated | best.updated & ~is_first)
-            with m.If(is_first | (turn.score > best.score)):
+            m.d.sync += updated.eq(turn.updated | updated & ~is_first)
+            with m.If(is_first | (turn.score > score)):
                 m.d.sync += [
-                    best.score.eq(turn.score),
-                    best.mistake.eq(Mux(self.each, turn.mistake, ~turn.positive)),
+                    score.eq(turn.score),
+                    mistake.eq(Mux(self.each, turn.mistake, ~turn.positive)),
                     self.best_plane.eq(self.plane),
                 ]
         return m

@@ -19,7 +19,7 @@ from ...model.errors import FixtronError
 from ..packing import pack_file
 from .parts import Part
 from .tools import python_tool, run_tool
-from .verilog import to_verilog
+from .verilog import KEEP_PRODUCTS, to_verilog
 
 TARGET_MHZ = 200  # out of reach, so that the placer never stops trying
 RIG = "fixtron__rig"
@@ -138,6 +138,7 @@ def synthesised(
         (folder / "rig.v").write_text(to_verilog(Rig(signature, name), RIG))
         # The core stays a module of its own, so that the very netlist that is placed can be simulated.
         script = f"read_verilog core.v rig.v; setattr -mod -set keep_hierarchy 1 {name}; "
+        script += f"{KEEP_PRODUCTS}; " * (part.family == "ice40")
         script += f"{part.synthesis} -top {RIG}; write_json netlist.json"
         _yowasp("yosys", ["-q", "-p", script], folder)
         if pack and part.family == "ecp5":

@@ -3,7 +3,9 @@
 import hashlib
 import os
 import shutil
+import stat
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
@@ -19,7 +21,7 @@ from ...model.files import staged
 from ...rtl.bus.axi import AxiCore, port_list
 from ...rtl.core import Core
 from ...rtl.flow.tools import run_tool
-from ...rtl.flow.verilog import core_verilog, to_cxxrtl
+from ...rtl.flow.verilog import JUNK_MACRO, core_verilog, to_cxxrtl
 from ..templating import render
 
 SOURCES = Path(__file__).parents[2]
@@ -37,18 +39,18 @@ def cache_folder() -> Path:
 
 def cached_path(simulator: str, core: Core, verilog: str | None = None, waves: bool = False) -> Path:
     """Where the program stands, or will. Its name is a hash of all that goes into it."""
-    tool = {"verilator": shutil.which("verilator"), "icarus": shutil.which("iverilog"), "cxxrtl": cxx()}[
-        simulator
-    ]
-    recipe = (
-        astuple(core),  # its repr leaves out the starting weights
-        verilog,
-        waves and simulator != "icarus",
-        _source_hash(SOURCES),
-        tool,
-        os.stat(tool or ".").st_mtime,
-    )
-    return cache_folder() / f"{simulator}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:32]}"
+    tool = {"verilator": "verilator", "icarus": "iverilog", "cxxrtl": cxx() or "c++"}[simulator]
+    design = astuple(core), verilog  # a core's repr leaves out the starting weights
+    return _named(simulator, (design, waves and simulator != "icarus", _source_hash(SOURCES), _stamp(tool)))
+
+
+def _named(kind: str, recipe: tuple[object, ...]) -> Path:
+    return cache_folder() / f"{kind}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:32]}"
+
+
+def _stamp(tool: str) -> tuple[str, float] | None:
+    found = shutil.which(tool)
+    return (found, os.stat(found).st_mtime) if found else None
 
 
 def build(simulator: str, core: Core, verilog: str | None = None, waves: bool = False) -> Path:
@@ -64,15 +66,19 @@ def build(simulator: str, core: Core, verilog: str | None = None, waves: bool = 
         pass  # refuse before the build, and not after it
     with tempfile.TemporaryDirectory(prefix="fixtron-") as folder:
         BUILDERS[simulator](Path(folder), core, verilog, waves)
-        program = Path(folder, PROGRAM)
-        program.write_bytes(_sealed(program.read_bytes()))
-        with _writing_cache(), staged(path.parent) as scratch:
-            shutil.copy(program, scratch / path.name)
+        _keep(Path(folder, PROGRAM), path)
     return path
 
 
+def _keep(file: Path, path: Path) -> None:
+    file.write_bytes(_sealed(file.read_bytes()))
+    file.chmod(file.stat().st_mode | stat.S_IXUSR)
+    with _writing_cache(), staged(path.parent) as scratch:
+        shutil.copy(file, scratch / path.name)
+
+
 def _sealed(program: bytes) -> bytes:
-    """To Icarus the added line is a comment, and a loader never reads that far."""
+    """To Icarus the added line is a comment, and neither a loader nor `zipfile` minds it."""
     return program + f"\n# {hashlib.sha256(program).hexdigest()}\n".encode()
 
 
@@ -118,17 +124,36 @@ def _write_harness(folder: Path, core: Core, prefix: str, underscore: str) -> No
 def _build_verilator(folder: Path, core: Core, verilog: str | None, waves: bool) -> None:
     (folder / "core.v").write_text(_design(core, verilog))
     _write_harness(folder, core, "", "_")
-    command = ["verilator", "--cc", "--exe", "--build", "-j", "0", "-O3", "-Wno-fatal", "--prefix", "Vcore"]
-    command += [
-        "--top-module",
-        core.name,
-        "-MAKEFLAGS",
-        " ".join(VERILATOR_MAKE_FLAGS),
-        "-o",
-        f"../{PROGRAM}",
-    ]
+    command = ["verilator", "--cc", "--exe", "-O3", "-Wno-fatal", f"-D{JUNK_MACRO}", "--prefix", "Vcore"]
+    command += ["--top-module", core.name, "-o", f"../{PROGRAM}"]
     command += ["--trace", "-CFLAGS", "-DWAVES"] if waves else []
     run_tool("Verilator", [*command, "core.v", "harness.cpp"], folder)
+    with _shared_runtime(folder / "obj_dir", waves) as objects:
+        make = ["make", f"-j{os.cpu_count() or 1}", "-f", "Vcore.mk", *VERILATOR_MAKE_FLAGS]
+        run_tool("Verilator", make, objects)
+
+
+def runtime_path(waves: bool) -> Path:
+    """Where Verilator's own compiled library stands, or will. It is the same for every core."""
+    tools = map(_stamp, ("verilator", "verilator_bin", "g++", cxx() or "c++"))
+    settings = map(os.environ.get, ("VERILATOR_ROOT", "CXXFLAGS", "CPPFLAGS"))
+    return _named("runtime", (*tools, *settings, VERILATOR_MAKE_FLAGS, waves))
+
+
+@contextmanager
+def _shared_runtime(objects: Path, waves: bool) -> Iterator[Path]:
+    """Gives make the library ready made, or keeps the one that it makes."""
+    path = runtime_path(waves)
+    is_kept = _is_intact(path)
+    if is_kept:
+        with zipfile.ZipFile(path) as archive:
+            archive.extractall(objects)
+    yield objects
+    if not is_kept:
+        with zipfile.ZipFile(objects / "runtime.zip", "w") as archive:
+            for compiled in objects.glob("verilated*.o"):
+                archive.write(compiled, compiled.name)
+        _keep(objects / "runtime.zip", path)
 
 
 def _build_cxxrtl(folder: Path, core: Core, verilog: str | None, waves: bool) -> None:
@@ -142,8 +167,8 @@ def _build_cxxrtl(folder: Path, core: Core, verilog: str | None, waves: bool) ->
 def _build_icarus(folder: Path, core: Core, verilog: str | None, waves: bool) -> None:
     (folder / "core.v").write_text(_design(core, verilog))
     (folder / "testbench.v").write_text(render("testbench.v", core))
-    command = ["iverilog", "-g2005", "-s", f"{core.name}_tb", "-o", PROGRAM, "testbench.v", "core.v"]
-    run_tool("Icarus Verilog", command, folder)
+    command = ["iverilog", "-g2005", f"-D{JUNK_MACRO}", "-s", f"{core.name}_tb", "-o", PROGRAM]
+    run_tool("Icarus Verilog", [*command, "testbench.v", "core.v"], folder)
 
 
 BUILDERS = {"verilator": _build_verilator, "cxxrtl": _build_cxxrtl, "icarus": _build_icarus}

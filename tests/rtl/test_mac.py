@@ -78,10 +78,10 @@ def test_every_input_weight_bias_and_label(rounding, overflow):
             await send(ctx, mac, [x], y)
             got_score, mistake = await ctx.tick().sample(mac.o.p.score, mac.o.p.mistake).until(mac.o.valid)
             pulses = 0
-            for _ in range(mac.bank.overflow_latency + 2):
+            for _ in range(mac.weights.overflow_latency + 2):
                 pulses += ctx.get(mac.bank.overflowed)
                 await ctx.tick()
-            got = (mistake, ctx.get(mac.bank.weights[0]), ctx.get(mac.bank.bias), pulses)
+            got = (mistake, ctx.get(mac.weights.weights[0]), ctx.get(mac.weights.bias), pulses)
             assert (got_score, *got) == (score, *expected), f"x {x}, w {w}, b {b}, y {y}"
 
     run(mac, testbench)

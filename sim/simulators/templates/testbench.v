@@ -1,10 +1,13 @@
 // Self-checking testbench for {{ core.name }}. It plays stimulus.hex through the core's ports, compares every
-// result and register read with expected.hex, and prints PASS or FAIL. FAIL ends with a non-zero status.
+// result and register read with expected.hex, and prints PASS or FAIL. It is Verilog-2005. FAIL ends with
+// $stop, or in Icarus with $fatal: there and in Verilator the exit status is not zero.
 //
 //   $ iverilog -o tb {{ core.name }}_tb.v {{ core.name }}.v && vvp tb
 //   $ verilator --binary --top-module {{ core.name }}_tb {{ core.name }}_tb.v {{ core.name }}.v && obj_dir/V{{ core.name }}_tb
 //
 // +vcd=FILE writes waveforms. +record prints the records instead of checking them.
+`timescale 1ns / 1ps
+
 module {{ core.name }}_tb;
   // A line of stimulus.hex is a command: 4 bits of operation, 28 of argument, 32 of data.
 {% for op in ops %}
@@ -42,7 +45,12 @@ module {{ core.name }}_tb;
   task fail(input [8*48-1:0] reason);
     begin
       $display("FAIL: %0s at cycle %0d", reason, cycle);
-      $fatal(1);
+`ifdef __ICARUS__
+      $fatal(1);  // its $stop would wait at a prompt
+`else
+      $stop;
+      $finish;
+`endif
     end
   endtask
 

@@ -10,7 +10,7 @@ import pyslang
 import pytest
 
 from fixtron.rtl.bus.register_map import RegisterMap
-from fixtron.rtl.flow.verilog import WAIVERS
+from fixtron.rtl.flow.layout import WAIVERS
 from fixtron.sim import write_bundle
 from fixtron.sim.simulators.runners import is_present
 from fixtron.sim.stimulus.commands import Op, Stimulus
@@ -138,12 +138,44 @@ def test_verilator_has_no_warning(corner, name):
 @needs_verilator
 def test_every_waiver_is_needed(corner, tmp_path):
     warnings = ""
-    for name in ("primal_smallest", "primal_folded"):
+    for name in ("primal_smallest", "primal_folded", "classes_at_line_rate"):
         (tmp_path / f"{name}.v").write_text(
             re.sub(r".*lint_off.*", "", (corner(name)[1] / f"{name}.v").read_text())
         )
         warnings += run(tmp_path, "verilator", "--lint-only", "-Wall", f"{name}.v").stdout
     assert [code for code in WAIVERS if f"%Warning-{code}" not in warnings] == []
+
+
+@each_corner
+def test_the_verilog_has_descriptions_and_no_generated_names(corner, name):
+    text = (corner(name)[1] / f"{name}.v").read_text()
+    code = re.sub("//.*", "", text)
+    assert re.findall(r"\S*(?:\\|\w\$|last_value)\S*", code) == []
+    assert len(re.findall(r"^// .*\n.*\nmodule ", text, re.MULTILINE)) >= code.count("endmodule") - 1
+    assert "// Takes a check a clock." in text
+    nameless = re.findall(r"reg (?:\S+ )?_\d+_;", code)
+    assert len(nameless) == len(re.findall(r"_\d+_ <= \w+\[", code))  # only a memory's own read register
+
+
+@each_corner
+def test_no_waiver_outlasts_its_module(corner, name):
+    for module in (corner(name)[1] / f"{name}.v").read_text().split("endmodule"):
+        assert sorted(re.findall(r"lint_off (\w+)", module)) == sorted(re.findall(r"lint_on (\w+)", module))
+
+
+def test_vendor_tools_find_their_attributes_and_no_keep(corner):
+    text = (corner("primal_folded")[1] / "primal_folded.v").read_text()
+    assert not re.search(r"\(\* keep", text) and text.index("`timescale") < text.index("\nmodule")
+    assert re.search(r'"POLARITY ACTIVE_HIGH" \*\)\s+input +wire +rst', text)
+    assert re.search(r'BUSIF s_axis:m_axis:s_axil, ASSOCIATED_RESET rst" \*\)\s+input +wire +clk', text)
+    assert text.count("(* no_rw_check") == text.count('(* ramstyle = "no_rw_check"') == text.count(" words [") > 0
+
+
+@needs_verilator
+def test_the_testbench_is_verilog_2005(corner):
+    folder, strict = corner("unit_smallest")[1], ("--lint-only", "--timing", "--default-language", "1364-2005")
+    output(folder, "verilator", *strict, "unit_smallest_tb.v", "unit_smallest.v")
+    assert "$fatal" not in output(folder, "verilator", "-E", "unit_smallest_tb.v")
 
 
 def slang_errors(*files):
