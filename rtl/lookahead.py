@@ -73,7 +73,7 @@ class LookAhead(wiring.Component):
         pairs = [delay(m, Cat(near[i : i + 2]).any(), name=f"near{i}") for i in range(0, len(near), 2)]
         beat_is_near = tree(m, operator.or_, pairs, stages.products - 1, "near")
         linear = Signal(reset_less=True)
-        so_far = Mux(delay(m, self.first, stages.products, "first"), self.enable, linear)
+        so_far = Mux(delay(m, self.first, stages.products, "starts"), self.enable, linear)
         m.d.sync += linear.eq(so_far & ~beat_is_near)
         return linear
 
@@ -86,7 +86,7 @@ class LookAhead(wiring.Component):
             Signal(sum_shape(stages, len(entries) - k // planes), name=f"owed{k}") for k in range(len(gains))
         ]
         behind = [*owed[1:], Const(0)]
-        with m.If(delay(m, self.turn_ends, stages.verdict, "turn_ends") if stages.beats > 1 else 1):
+        with m.If(delay(m, self.turn_ends, stages.verdict, "turn_is_judged") if stages.beats > 1 else 1):
             for debt, later, gain in zip(owed, behind, gains, strict=True):
                 m.d.sync += debt.eq(Mux(self.update, later + gain, later))
         if stages.beats > 1:

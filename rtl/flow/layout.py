@@ -1,4 +1,4 @@
-"""Lays out a module that Yosys wrote for people to read, with each lint waiver around the lines that need it."""
+"""Lays out a module from Yosys for people to read, with each lint waiver around the lines that need it."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,6 @@ WAIVERS = {
     "UNOPTFLAT": "bits that feed other bits of the same vector are no loop",
     "CASEOVERLAP": "the selector is one-hot",
     "WIDTH": "Verilog's own rules extend the operands",
-    "CMPCONST": "a range check is constant when the range fills its field",
 }
 
 _NAME = r"\\\S+ |[A-Za-z_][\w$]*"
@@ -18,13 +17,12 @@ _DECLARATION = re.compile(
     rf"((?:  \(\*.*\n)*)  (input|output|inout|wire|reg) (\[\S+\] )?({_NAME})(?: = (\S+))?;\n"
 )
 _FUNCTION = re.compile(r"  function .*?  endfunction\n", re.DOTALL)
-_SUM = re.compile(r"  assign .*? = (?:.* (?:[-+*]|[=!]=|<<|>>>?) |[-!] ).*\n")
-_RANGE_CHECK = re.compile(r"  assign .*? = .* [<>]=? .*\n")
+_ARITHMETIC = re.compile(r"  assign .*? = (?:.* (?:[-+*]|[=!]=|[<>]+=?) |[-!] ).*\n")
 _REGISTER = re.compile(r"  always @\(posedge (\w+)\)\n(    .*;\n)(?!    )")
 _INSTANCE = re.compile(r"^  (\w+) \S+ +\(\n((?:    .*\n)*)  \);", re.MULTILINE)
 _CONNECTION = re.compile(r"\.(\w+)\((.*)\)")
 
-Outputs = dict[str, dict[str, bool]]  # the output ports of each module, and whether each feeds itself
+Outputs = dict[str, dict[str, bool]]  # the output ports of each module, and whether each may feed itself
 
 
 def outputs_of(module: str, below: Outputs) -> dict[str, bool]:
@@ -53,15 +51,14 @@ def laid_out(module: str, ports: list[str], description: str, outputs: Outputs) 
     order = {name: place for place, name in enumerate(ports)}
     listed = [header[name] for name in sorted(header, key=lambda name: order.get(name, len(order)))]
 
-    sums, body = _taken(_SUM, body)
-    checks, body = _taken(_RANGE_CHECK, body)
+    arithmetic, body = _taken(_ARITHMETIC, body)
     edges = defaultdict(list)
     for clock, statement in _REGISTER.findall(body):
         edges[clock].append(statement)
     sections = [
         *(_waived("".join(lines), *codes) for (_, codes), lines in sorted(nets.items())),
         _waived(functions, "CASEOVERLAP"),
-        _waived(sums + _waived(checks, "CMPCONST"), "WIDTH"),
+        _waived(arithmetic, "WIDTH"),
         _REGISTER.sub("", body),
         starts,
         *(f"  always @(posedge {clock}) begin\n{''.join(lines)}  end\n" for clock, lines in edges.items()),
@@ -92,10 +89,10 @@ def _read_whole(body: str, outputs: Outputs) -> set[str]:
 
 
 def _looped(body: str, outputs: Outputs) -> set[str]:
-    """The vectors that feed themselves, here or in the module that drives them."""
-    looped = set()
-    for left, right in re.findall(r"assign ([^=]*\[[^=]*) = (.*)", body):
-        looped |= {*re.findall(_NAME, left)} & {*re.findall(_NAME, right)}
+    """The vectors that are assigned in parts and read in parts, here or in the module that drives them."""
+    sides = re.findall(r"assign (.*?) = (.*)", body)
+    assigned, read = ({*re.findall(r"(\w+)\[", " ".join(side[k] for side in sides))} for k in (0, 1))
+    looped = assigned & read
     for module, connections in _INSTANCE.findall(body):
         for port, nets in _CONNECTION.findall(connections):
             looped.update(re.findall(_NAME, nets) if outputs.get(module, {}).get(port) else ())
@@ -103,7 +100,9 @@ def _looped(body: str, outputs: Outputs) -> set[str]:
 
 
 def _port_list(ports: list[tuple[tuple[str, ...], str]]) -> str:
-    lines = [(codes, line + "," * (place < len(ports)) + "\n") for place, (codes, line) in enumerate(ports, 1)]
+    lines = [
+        (codes, line + "," * (place < len(ports)) + "\n") for place, (codes, line) in enumerate(ports, 1)
+    ]
     runs = groupby(lines, key=lambda line: line[0])
     return "".join(_waived("".join(line for _, line in run), *codes) for codes, run in runs)
 

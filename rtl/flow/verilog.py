@@ -59,7 +59,9 @@ def to_verilog(design: Any, name: str) -> str:
     pages = []
     for key in filter(texts.get, reversed(modules | texts)):  # each before those that instantiate it
         module, outputs[key] = modules.get(key), outputs_of(texts[key], outputs)
-        page = laid_out(texts[key], module.ports if module else [], module.description if module else "", outputs)
+        page = laid_out(
+            texts[key], module.ports if module else [], module.description if module else "", outputs
+        )
         if module and isinstance(module.component, Ram):
             page = _with_junk(page, module.component.width)
         pages.append(page)
@@ -95,7 +97,9 @@ def _top_module(core: Core) -> str:
         declarations = []
         for name, port in ports.items():
             bits = f"[{port.shape - 1}:0]" if port.shape > 1 else ""
-            declarations.append(f"{_attributes(name)}  {'input ' if port.flow == In else 'output'} wire {bits:8} {name}")
+            declarations.append(
+                f"{_attributes(name)}  {'input ' if port.flow == In else 'output'} wire {bits:8} {name}"
+            )
             connections.append(f"    .{name}({name})")
         groups.append(f"  // {INTERFACES[key]}\n" + ",\n".join(declarations))
     header, body = ",\n\n".join(groups), ",\n".join(connections)
@@ -106,7 +110,8 @@ def _attributes(port: str) -> str:
     if port not in _VIVADO:
         return ""
     info, parameters = _VIVADO[port]
-    return f'  (* X_INTERFACE_INFO = "xilinx.com:signal:{info}" *)\n  (* X_INTERFACE_PARAMETER = "{parameters}" *)\n'
+    notes = {"INFO": f"xilinx.com:signal:{info}", "PARAMETER": parameters}
+    return "".join(f'  (* X_INTERFACE_{key} = "{value}" *)\n' for key, value in notes.items())
 
 
 def _with_junk(ram: str, width: int) -> str:

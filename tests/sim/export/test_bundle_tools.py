@@ -168,12 +168,20 @@ def test_vendor_tools_find_their_attributes_and_no_keep(corner):
     assert not re.search(r"\(\* keep", text) and text.index("`timescale") < text.index("\nmodule")
     assert re.search(r'"POLARITY ACTIVE_HIGH" \*\)\s+input +wire +rst', text)
     assert re.search(r'BUSIF s_axis:m_axis:s_axil, ASSOCIATED_RESET rst" \*\)\s+input +wire +clk', text)
-    assert text.count("(* no_rw_check") == text.count('(* ramstyle = "no_rw_check"') == text.count(" words [") > 0
+    assert (
+        text.count("(* no_rw_check")
+        == text.count('(* ramstyle = "no_rw_check"')
+        == text.count(" words [")
+        > 0
+    )
 
 
 @needs_verilator
 def test_the_testbench_is_verilog_2005(corner):
-    folder, strict = corner("unit_smallest")[1], ("--lint-only", "--timing", "--default-language", "1364-2005")
+    folder, strict = (
+        corner("unit_smallest")[1],
+        ("--lint-only", "--timing", "--default-language", "1364-2005"),
+    )
     output(folder, "verilator", *strict, "unit_smallest_tb.v", "unit_smallest.v")
     assert "$fatal" not in output(folder, "verilator", "-E", "unit_smallest_tb.v")
 
