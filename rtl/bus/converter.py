@@ -159,7 +159,7 @@ class RowBuffer(wiring.Component):
         is_short = surplus[-1]
         fetches, cuts = (Const(1), ~is_short) if always_fetches else (is_short, Const(1))
         change = Mux(is_short, gain, gain - loss) if always_fetches else Mux(is_short, gain - loss, -loss)
-        step, ends = Signal(range(count)), Signal(init=count == 1)
+        step, ends = Signal(range(count), name="step"), Signal(init=count == 1, name="last_step")
         word = step if always_fetches else Signal(range(self.words), name="word_out")
         with m.If(steps):
             m.d.sync += [step.eq(step + 1), ends.eq(step == count - 2), surplus.eq(surplus + change)]

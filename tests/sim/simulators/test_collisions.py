@@ -13,7 +13,7 @@ OPTIONS = {"input_format": "Q4.0", "weight_format": "Q14.0", "max_epochs": 6, "l
 
 @pytest.mark.parametrize("simulator", [pytest.param(s, marks=needs(s)) for s in ("icarus", "verilator")])
 def test_a_stored_band_with_no_guard_against_collisions_is_caught(simulator):
-    data = random_rows(ROWS, 2, seed=0)
+    data = random_rows(11, 2, seed=0)  # so few that a row comes round as its entry is written
     sound = simulate(data, simulator="icarus", **OPTIONS)
     assert sound.match
 
