@@ -1,8 +1,8 @@
 """What a harness reports: one row of 32-bit words for each result, register read or measure.
 
-A result is `m_axis_tdata`, with `m_axis_tlast` in a spare bit of its first word. The others set a tag in the
-first word and put their value in the second. A measure, such as a cycle count, is the hardware's alone: the
-model expects nothing of it.
+A result is its beats of `m_axis_tdata`. Spare bits of its first word hold `m_axis_tlast`, and whether
+padding or an early `tlast` was seen. The others set a tag in the first word and put their value in the
+second. A measure, such as a cycle count, is the hardware's alone: the model expects nothing of it.
 """
 
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from ..rtl.bus.codec import PREDICTION_BIT, Codec, Results
 
-TLAST_BIT = 5
+STRAY_BIT, TLAST_BIT = 4, 5
 MEASURE_TAG, READ_TAG = 0x40, 0x80
 COUNT_SHIFT = 8  # above a read's tag: the accesses refused so far. Above a measure's: its high bits.
 

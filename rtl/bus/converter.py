@@ -33,7 +33,7 @@ class RowBuffer(wiring.Component):
     -------
     accept : words may come in.
     abandon : forget the row that has begun.
-    flush : forget every row.
+    flush : forget the whole rows.
     mid_row : a row has begun.
     filled : the slots that hold a whole row.
     holds_rows : some of a whole row has yet to leave.
@@ -65,28 +65,26 @@ class RowBuffer(wiring.Component):
         commits = self._store(m, ram, tags, rows_in[:-1])
         frees = self._play(m, ram, tags, rows_out, has_row=rows_in != rows_out)
         m.d.comb += self.i.ready.eq(self.accept & ~self.filled[-1])
-        with m.If(commits):
+        with m.If(commits & ~self.flush):
             m.d.sync += rows_in.eq(rows_in + 1)
         with m.If(commits != frees):
             m.d.sync += self.filled.eq(Mux(commits, self.filled + 1, self.filled - 1))
         with m.If(self.flush):
-            m.d.sync += Cat(rows_in, rows_out, self.filled).eq(0)
+            m.d.sync += [rows_out.eq(rows_in), self.filled.eq(0)]
         return m
 
     def _store(self, m: Module, ram: Ram, tags: Array, slot: Value) -> Value:
         """Returns whether this word completes a row."""
         word, tlast, takes = self.i.p.word, self.i.p.tlast, self.i.valid & self.i.ready
         place, is_last = Signal(range(self.words), name="word_in"), Const(1)
-        cut = self.abandon | self.flush
         if self.words > 1:
             is_last = Signal(name="last_word_in")
             with m.If(takes):
                 m.d.sync += [place.eq(place + 1), is_last.eq(place == self.words - 2), self.mid_row.eq(1)]
-            with m.If(cut | takes & (is_last | tlast)):
+            with m.If(self.abandon | takes & (is_last | tlast)):
                 m.d.sync += Cat(place, is_last, self.mid_row).eq(0)
-        m.d.sync += self.dropped.eq(
-            cut & (self.mid_row | takes) | takes & tlast & ~is_last | self.flush & self.holds_rows
-        )
+        is_cut = self.abandon & (self.mid_row | takes) | takes & tlast & ~is_last
+        m.d.sync += self.dropped.eq(is_cut | self.flush & (self.holds_rows | takes & is_last))
         units = (word[k * self.pitch :][: self.unit_bits] for k in range(self.word_units))
         m.d.comb += [ram.write.eq(takes), ram.write_address.eq(Cat(place, slot))]
         m.d.comb += ram.write_data.eq(Cat(units))

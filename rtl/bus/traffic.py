@@ -49,8 +49,8 @@ class Traffic(wiring.Component):
     """Rows from both ways reach the engine whole. A run's results leave by the way that its START chose.
 
     A buffer takes words only while the engine stores rows or runs a stream, and no command overtakes the
-    rows in it: while idle a write to SETUP or CONTROL waits for them, and in a stream STOP does. What a
-    buffer still holds at a START, a second STOP or the end of a run is dropped, and flagged.
+    rows in it: while idle a write to SETUP or CONTROL waits for them, and in a stream STOP does. A whole
+    row that is still there at a START, a second STOP or the end of a run is dropped, and flagged.
     """
 
     def __init__(self, core: Core, has_streams: bool) -> None:
@@ -73,6 +73,7 @@ class Traffic(wiring.Component):
             m.d.sync += stop_asked.eq(1)
         with m.If(host.start):
             m.d.sync += [running.eq(1), streaming.eq(~host.trains), polled.eq(host.poll)]
+        flushes = host.start | host.clear_rows | gives_up
         is_open = stores | streaming & ~stop_asked
 
         m.submodules.written_rows = written = RowBuffer(self.core, 32, REGISTER_ROWS, marks_rows=True)
@@ -80,7 +81,7 @@ class Traffic(wiring.Component):
             written.i.valid.eq(host.push),
             written.i.p.word.eq(host.row_word),
             written.accept.eq(1),
-            written.abandon.eq(host.drop_row | host.stop),
+            written.abandon.eq(host.drop_row | host.stop | flushes),
             host.room.eq(Mux(delay_flag(m, is_open, name="is_open"), REGISTER_ROWS - written.filled, 0)),
         ]
         buffers, is_fenced, is_blocked, is_unfinished = [written], 1, 0, 0
@@ -92,6 +93,7 @@ class Traffic(wiring.Component):
             may_begin = delay_flag(m, is_open & ~host.fence, name="may_begin")
             may_go_on = delay_flag(m, (stores | streaming) & ~host.fence, name="may_go_on")
             m.d.comb += streamed.accept.eq(may_begin | may_go_on & streamed.mid_row)
+            m.d.comb += streamed.abandon.eq(host.clear_rows | stops_again)
             self._merge(m, written.o, streamed.o)
             buffers.append(streamed)
             is_fenced = host.fence & delay_flag(m, host.fence, name="was_fenced")
@@ -102,7 +104,7 @@ class Traffic(wiring.Component):
             is_blocked = delay_flag(m, host.mid_row, name="was_mid_row") & ~by_registers
 
         holds_rows = Cat(buffer.holds_rows for buffer in buffers).any()
-        m.d.comb += [buffer.flush.eq(host.start | host.clear_rows | gives_up) for buffer in buffers]
+        m.d.comb += [buffer.flush.eq(flushes) for buffer in buffers]
         m.d.comb += host.dropped.eq(Cat(buffer.dropped for buffer in buffers).any())
         m.d.sync += host.settled.eq(is_fenced & (~(stores & holds_rows) | is_blocked))
 

@@ -13,10 +13,11 @@ from ...rtl.bus.axi import AxiCore
 from ...rtl.bus.codec import to_words
 from ...rtl.core import Core
 from ..checker import SimulationFault
-from ..records import COUNT_SHIFT, MEASURE_TAG, READ_TAG, TLAST_BIT
+from ..records import COUNT_SHIFT, MEASURE_TAG, READ_TAG, STRAY_BIT, TLAST_BIT
 from ..stimulus.commands import Op
 
 STEPS_PER_CHUNK = 1000
+PAYLOADS = {"aw": "s_axil_awaddr", "w": "s_axil_wdata", "ar": "s_axil_araddr"}
 
 
 def run_amaranth(core: Core, commands: Iterable[np.ndarray], vcd: Path | None) -> Iterator[np.ndarray]:
@@ -46,6 +47,10 @@ class Host:
         self.cycle = self.lap_began = self.last_progress = 0
         self.patience = self.stalls = self.results = self.refusals = self.beat = 0
         self.noise = 1
+        self.result = self.result_beats = 0
+        self.unanswered = self.word = self.overlaps = self.lags = 0
+        self.reading = Op.READ  # what the word of the next read is for: READ, LAP to measure it, or POLL
+        self.offers: dict[str, tuple[int, int]] = {}  # a channel's payload, and the cycle that it is due
 
     def get(self, port: str) -> int:
         return int(self.context.get(getattr(self.design, port)))
@@ -64,28 +69,62 @@ class Host:
         self.records.append(MEASURE_TAG | (self.cycle - self.lap_began) << 32)
         self.lap_began = self.cycle
 
+    def take_beat(self) -> None:
+        codec = self.design.codec
+        self.result |= self.get("m_axis_tdata") << 32 * codec.result_beat_words * self.result_beats
+        self.result_beats += 1
+        if self.result_beats < codec.result_beats:
+            self.result |= self.get("m_axis_tlast") << STRAY_BIT
+            return
+        padding, record = divmod(self.result, 1 << 32 * codec.result_words)
+        self.records.append(record | bool(padding) << STRAY_BIT | self.get("m_axis_tlast") << TLAST_BIT)
+        self.results, self.last_progress = self.results + 1, self.cycle
+        self.result = self.result_beats = 0
+
+    def take_responses(self) -> None:
+        if self.get("s_axil_bvalid"):
+            self.unanswered -= 1
+            self.refusals += self.get("s_axil_bresp") != 0
+        if self.get("s_axil_rvalid"):
+            self.unanswered -= 1
+            self.refusals += self.get("s_axil_rresp") != 0
+            self.word = self.get("s_axil_rdata")
+            if self.reading != Op.POLL:
+                head = MEASURE_TAG if self.reading == Op.LAP else READ_TAG | self.refusals << COUNT_SHIFT
+                self.records.append(head | self.word << 32)
+
+    def make_offers(self) -> None:
+        for channel, (payload, due) in self.offers.items():
+            if due == self.cycle:
+                self.set(**{PAYLOADS[channel]: payload, f"s_axil_{channel}valid": 1})
+
     async def tick(self) -> None:
         ready = self.get("m_axis_tready")
+        if ready and self.unanswered:
+            self.take_responses()
         if ready and self.get("m_axis_tvalid") and not self.context.get(self.domain.rst):
-            self.records.append(self.get("m_axis_tdata") | self.get("m_axis_tlast") << TLAST_BIT)
-            self.results, self.last_progress = self.results + 1, self.cycle
+            self.take_beat()
+        taken = [c for c in self.offers if self.get(f"s_axil_{c}valid") and self.get(f"s_axil_{c}ready")]
         await self.context.tick()
+        for channel in taken:
+            self.set(**{PAYLOADS[channel]: ~self.offers.pop(channel)[0], f"s_axil_{channel}valid": 0})
         if ready == self.stalled(self.stalls >> 8):
             self.set(m_axis_tready=not ready, s_axil_bready=not ready, s_axil_rready=not ready)
         self.cycle += 1
+        self.make_offers()
         if self.cycle - self.last_progress > self.patience:
             raise SimulationFault(f"a hang at cycle {self.cycle}")
 
-    async def access(self, requests: list[str], answer: str) -> None:
-        """Offer the request channels until the answer is there to take."""
-        self.set(**{f"s_axil_{channel}valid": 1 for channel in requests})
-        while not (self.get(f"s_axil_{answer}valid") and self.get(f"s_axil_{answer}ready")):
-            taken = {
-                f"s_axil_{channel}valid": 0 for channel in requests if self.get(f"s_axil_{channel}ready")
-            }
+    async def access(self, **payloads: int) -> None:
+        """Offer a request as soon as its channels are free."""
+        while payloads.keys() & self.offers.keys():
             await self.tick()
-            self.set(**taken)
-        self.refusals += self.get(f"s_axil_{answer}resp") != 0
+        lags = {"aw": self.lags & 255, "w": self.lags >> 8, "ar": 0}
+        self.offers |= {channel: (payloads[channel], self.cycle + lags[channel]) for channel in payloads}
+        self.unanswered += 1
+        self.make_offers()
+        while self.unanswered and not self.overlaps:
+            await self.tick()
 
     async def play(self, context: Any) -> None:
         self.context, pushed = context, 0
@@ -96,15 +135,18 @@ class Host:
             match command >> 60:
                 case Op.WRITE:
                     self.lap_began = self.cycle
-                    self.set(s_axil_awaddr=argument, s_axil_wdata=data)
-                    await self.access(["aw", "w"], "b")
-                    await self.tick()
+                    await self.access(aw=argument, w=data)
                 case Op.READ:
-                    self.set(s_axil_araddr=argument)
-                    await self.access(["ar"], "r")
-                    head = MEASURE_TAG if data else READ_TAG | self.refusals << COUNT_SHIFT
-                    self.records.append(head | self.get("s_axil_rdata") << 32)
-                    await self.tick()
+                    self.reading = Op.LAP if data else Op.READ
+                    await self.access(ar=argument)
+                case Op.POLL:
+                    self.reading, self.word = Op.POLL, 0
+                    while not self.word & data:
+                        await self.access(ar=argument)
+                case Op.OVERLAP:
+                    while self.unanswered:
+                        await self.tick()
+                    self.overlaps, self.lags = argument, data
                 case Op.PUSH:
                     self.beat, pushed = self.beat | data << 32 * pushed, pushed + 1
                 case Op.SEND:
@@ -136,6 +178,7 @@ class Host:
                     context.set(self.domain.rst, 1)
                     await self.tick()
                     context.set(self.domain.rst, 0)
+                    self.result = self.result_beats = 0
                 case Op.STALLS:
                     self.stalls = data
                 case Op.STROBES:

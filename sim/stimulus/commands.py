@@ -33,6 +33,10 @@ class Op(IntEnum):
     STROBES = 10  # set wstrb
     PATIENCE = 11  # report a hang after this many cycles of one command with no result
     LAP = 12  # measure the cycles since the last LAP, or since the last write began
+    POLL = 13  # read the address in the argument until it has one of data's bits set
+    # Wait for every response. Then, if the argument is 1, an access ends once it is offered. A write's
+    # address is offered after as many cycles as data's low byte says, and its data after the next byte.
+    OVERLAP = 14
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,8 @@ class Stimulus:
         core = self.core
         # A pass that finds no update follows the one after the last update, so two passes may be silent.
         checks = 4 * (core.capacity + 64) + updates * (rows + 64)
-        self.add(Op.PATIENCE, data=min(checks * (core.row_cycles + 1) + 2000, 2**32 - 1))
+        cycles = checks * (core.row_cycles + 1) + 4 * self.codec.row_words + 2000
+        self.add(Op.PATIENCE, data=min(cycles, 2**32 - 1))
 
     def add(self, op: Op, argument: Any = 0, data: Any = 0) -> None:
         commands = np.atleast_1d(_encode(op, argument, data)).reshape(-1)
@@ -130,22 +135,40 @@ class Stimulus:
         addresses = window.addresses().reshape(-1, window.words)
         self.add(Op.WRITE, addresses[reached], to_words(codes, window.words)[reached])
 
-    def send(self, codes: np.ndarray, y: np.ndarray, tlast: Any = 1, beats: int | None = None) -> None:
-        """Send rows, with `tlast` on the last beat of each. Fewer `beats` cuts them short."""
+    def poll(self, register: str, **masks: int) -> None:
+        self.add(Op.POLL, self.map[register].offset, self.map[register].pack(**masks))
+
+    def settle(self) -> None:
+        """Wait until the rows in a padded stream's buffer are stored, as any command does."""
+        if self.core.stream_bits:
+            self.write("control")
+
+    def write_rows(self, codes: np.ndarray, y: np.ndarray) -> None:
+        """Through the ROW register, each as soon as there is room for it."""
+        for words in self.codec.pack_words(codes, self._spelt(y), spare=-1):
+            self.poll("levels", room=3)
+            self.add(Op.WRITE, self.map["row"].offset, words)
+
+    def send(self, codes: np.ndarray, y: np.ndarray, tlast: Any = 1, beats: slice = slice(None)) -> None:
+        """Send these `beats` of each row, with `tlast` on the last of them."""
         marks = np.broadcast_to(tlast, y.shape)
-        parts = chunks(len(y), self.core.config.features)
+        parts = chunks(len(y), max(self.core.config.features, self.codec.beat_words))
         self._commands.append(lambda: (self._beats(codes[p], y[p], marks[p], beats) for p in parts))
 
-    def _beats(self, codes: np.ndarray, y: np.ndarray, tlast: np.ndarray, beats: int | None) -> np.ndarray:
-        """Spare lanes carry junk, and labels are spelt in every way, to see that the core ignores both."""
-        codec, rows = self.codec, len(y)
-        if not codec.has_class:
-            y = np.where(y > 0, np.resize(POSITIVE_LABELS, rows), np.resize(NEGATIVE_LABELS, rows))
-        packed = codec.pack_rows(codes, y, spare=-1)[:, :beats]
+    def _spelt(self, y: np.ndarray) -> np.ndarray:
+        """Two classes are spelt in every way, to see that the core takes them all."""
+        if self.codec.has_class:
+            return y
+        return np.where(y > 0, np.resize(POSITIVE_LABELS, len(y)), np.resize(NEGATIVE_LABELS, len(y)))
+
+    def _beats(self, codes: np.ndarray, y: np.ndarray, tlast: np.ndarray, beats: slice) -> np.ndarray:
+        """Spare lanes and bytes carry junk, to see that the core ignores them."""
+        codec = self.codec
+        packed = codec.pack_rows(codes, self._spelt(y), spare=-1)[:, beats]
         words = np.pad(packed, [(0, 0), (0, 0), (0, 4 * codec.beat_words - codec.beat_bytes)]).view("<u4")
         commands = np.full((*words.shape[:2], codec.beat_words + 1), _encode(Op.SEND, 0, 0))
         commands[:, :, :-1] = _encode(Op.PUSH, 0, words)
-        commands[:, -1, -1] = _encode(Op.SEND, tlast, 0)
+        commands[:, -1:, -1] = _encode(Op.SEND, tlast, 0)[:, None]
         return commands.reshape(-1)
 
     def answers(self, name: str, words: list[int], stride: int = 1) -> list[int]:

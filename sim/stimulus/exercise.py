@@ -13,10 +13,13 @@ from ...model.learning.problem import Problem
 from ...model.learning.result import Result
 from ...model.learning.training import train
 from ...model.numbers.config import MAX_EPOCHS, Config
+from ...rtl.bus.registers import Access
+from ...rtl.bus.traffic import REGISTER_ROWS
 from ...rtl.core import MAX_CLASSES, ONLINE, PREDICT, TRAIN, Core
 from ...rtl.schedule import Schedule
 from .commands import Op, Stimulus
-from .misuse import expect_errors, misuse_addresses, misuse_busy, misuse_rows, misuse_values
+from .misuse import expect_errors, misuse_addresses, misuse_busy, misuse_rows, misuse_values, overlap_accesses
+from .polling import add_polled_stream
 from .streaming import add_stream, at_start, starting_at
 from .training import add_training
 
@@ -27,16 +30,22 @@ SAMPLED_VALUES = 100  # of a window, once the user's own run has read them all
 SHORT_RUN_CYCLES = 4000
 
 
-def exercise(core: Core, problem: Problem, stalls: int = STALLS) -> Stimulus:
-    """`problem` must have the core's configuration, but for a lower limit. Its run comes first."""
+def exercise(core: Core, problem: Problem, stalls: int = STALLS, tries_bus: bool = True) -> Stimulus:
+    """`problem` must have the core's configuration, but for a lower limit. Its run comes first.
+
+    `tries_bus` adds the part that differs least between cores: every register, and accesses that are
+    refused or overlap.
+    """
     stimulus = Stimulus(core)
     rng = np.random.default_rng(zlib.crc32(problem.codes.tobytes()))  # other rows, other timings and codes
     stimulus.most_values = SAMPLED_VALUES if TRAIN in core.modes else None
-    _reset(stimulus, problem)
+    _reset(stimulus, problem, reads_constants=tries_bus)
     stimulus.most_values = SAMPLED_VALUES
     stimulus.add(Op.STALLS, data=stalls)
-    misuse_addresses(stimulus)
-    misuse_values(stimulus)
+    if tries_bus:
+        misuse_addresses(stimulus)
+        misuse_values(stimulus)
+        overlap_accesses(stimulus)
 
     if TRAIN in core.modes:
         _train_and_stream(stimulus, problem, stalls)
@@ -81,10 +90,12 @@ def _labels(config: Config, signs: list[int]) -> np.ndarray:
     return np.array(signs, np.int8) if config.planes == 1 else np.maximum(signs, 0) * (config.classes - 1)
 
 
-def _reset(stimulus: Stimulus, problem: Problem) -> None:
+def _reset(stimulus: Stimulus, problem: Problem, reads_constants: bool = False) -> None:
     stimulus.add(Op.RESET)
     for name, register in stimulus.map.registers.items():
-        if name not in ("levels", "result"):
+        if name == "levels":
+            stimulus.read(name, lambda: {"room": REGISTER_ROWS * (TRAIN in stimulus.core.modes)})
+        elif register.access != Access.POP and (reads_constants or register.access != Access.CONSTANT):
             stimulus.read(name, partial(register.unpack, register.reset))
     stimulus.read_window("margin", lambda: [stimulus.core.config.raw_margin])
     stimulus.read_window("weights", lambda: at_start(problem).raw_values)
@@ -101,6 +112,7 @@ def _train_and_stream(stimulus: Stimulus, problem: Problem, stalls: int) -> None
     expect_errors(stimulus, "no_rows")
 
     stimulus.send(problem.codes, problem.y)
+    stimulus.settle()
     stimulus.read("rows", lambda: {"value": len(problem.y)})
     stimulus.add(Op.STALLS, data=0)
     stimulus.most_values = None
@@ -110,7 +122,9 @@ def _train_and_stream(stimulus: Stimulus, problem: Problem, stalls: int) -> None
     few = slice(min(len(problem.y), 21, max(2, SHORT_RUN_CYCLES // 20 // core.row_cycles)))
     short = _varied(problem, few, max_epochs=min(problem.config.max_epochs, 4))
     stimulus.write("control", clear_rows=1)
-    stimulus.send(short.codes, short.y, tlast=0)
+    stimulus.send(short.codes[:-1], short.y[:-1], tlast=0)
+    stimulus.settle()
+    stimulus.write_rows(short.codes[-1:], short.y[-1:])
     for order, order_stalls in zip(core.orders, (CHOKED if stalls else 0, stalls, 0), strict=False):
         stimulus.write("control", clear_weights=1)
         stimulus.add(Op.STALLS, data=order_stalls)
@@ -139,6 +153,8 @@ def _stream(stimulus: Stimulus, problem: Problem, state: Callable[[], Result], s
                 stimulus, mode, state, problem.codes[rows], y, partial(misuse_busy, stimulus, problem)
             )
     stimulus.add(Op.STALLS, data=0)
+    mode, wrong = ONLINE if ONLINE in core.modes else PREDICT, relabelled(config, problem.y, every=2)
+    add_polled_stream(stimulus, mode, state, problem.codes, wrong)
 
 
 def _write_weights(stimulus: Stimulus, config: Config, wanted: Any) -> Config:

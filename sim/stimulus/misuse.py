@@ -1,5 +1,7 @@
 """What a careless host does to a core, and the refusals and errors that it should get."""
 
+from functools import partial
+
 import numpy as np
 
 from ...model.learning.problem import Problem
@@ -14,6 +16,7 @@ MOST_FLOOD_BEATS = 5000
 def expect_errors(stimulus: Stimulus, *names: str) -> None:
     """Read these errors, clear them, and see them gone."""
     errors = dict.fromkeys(names, 1)
+    stimulus.settle()
     stimulus.add(Op.IDLE, data=4)  # a prompt read could catch a flag that is only a pulse
     stimulus.read("errors", lambda: errors)
     stimulus.write("errors", refused=False, **errors)
@@ -72,6 +75,28 @@ def misuse_values(stimulus: Stimulus) -> None:
     expect_errors(stimulus, "bad_value")
 
 
+def overlap_accesses(stimulus: Stimulus) -> None:
+    """Legal but rare: a write's two halves apart, a read beside a write, and a request behind a response.
+
+    Reads and writes that overlap may be served in either order, so none of them depends on another.
+    """
+    table, most = stimulus.map, stimulus.core.config.max_epochs
+    constants = [table[name] for name in ("id", "shape", "formats")]
+    for number, (address_lag, data_lag) in enumerate(((0, 0), (3, 0), (0, 3), (1, 9))):
+        epochs = max(1, most - number)
+        stimulus.add(Op.OVERLAP, 1, data_lag << 8 | address_lag)
+        for register, value in zip(constants, (1, most, epochs), strict=True):
+            stimulus.read(register.name, partial(register.unpack, register.reset))
+            stimulus.write("max_epochs", value=value)
+        stimulus.add(Op.OVERLAP, 1, data_lag << 8 | address_lag)
+        stimulus.write("max_epochs", value=0, refused=True)
+        stimulus.write("errors", bad_value=1)
+        stimulus.add(Op.OVERLAP, 1)
+        stimulus.read("max_epochs", partial(dict, value=epochs))
+        stimulus.read("errors", dict)
+    stimulus.add(Op.OVERLAP, 0)
+
+
 def misuse_busy(stimulus: Stimulus, problem: Problem) -> None:
     """During a stream. Setting the next run's mode is no misuse, and must leave this run alone."""
     stimulus.read("status", lambda: {"busy": 1})
@@ -95,7 +120,7 @@ def misuse_rows(stimulus: Stimulus, problem: Problem) -> None:
         stimulus.send(problem.codes[[0, 0]], np.array([core.config.classes, MAX_CLASSES - 1]))
         expect_errors(stimulus, "bad_label")
     stimulus.read("rows", dict)
-    if core.capacity * core.beats <= MOST_FLOOD_BEATS:
+    if core.capacity * max(core.beats, stimulus.codec.row_beats) <= MOST_FLOOD_BEATS:
         rows = np.arange(core.capacity + 1) % len(problem.y)
         stimulus.send(problem.codes[rows], problem.y[rows])
         expect_errors(stimulus, "too_many_rows")
@@ -103,6 +128,6 @@ def misuse_rows(stimulus: Stimulus, problem: Problem) -> None:
 
 
 def _send_short_row(stimulus: Stimulus, problem: Problem) -> None:
-    if stimulus.core.beats > 1:
-        stimulus.send(problem.codes[:1], problem.y[:1], beats=stimulus.core.beats - 1)
+    if stimulus.codec.row_beats > 1:
+        stimulus.send(problem.codes[:1], problem.y[:1], beats=slice(-1))
         expect_errors(stimulus, "short_row")

@@ -44,6 +44,7 @@ def add_stream(
     y: np.ndarray,
     while_busy: Callable[[], None] = lambda: None,
     progress: Progress | None = None,
+    by_registers: bool = False,
 ) -> Callable[[], Result]:
     """Stream rows to a core in the state that `before` gives, and read the outcome, which it returns.
 
@@ -56,7 +57,11 @@ def add_stream(
     while_busy()
     stimulus.add(Op.IDLE, data=OPENING_CYCLES)
     stimulus.add(Op.LAP)
-    stimulus.send(codes, y, tlast)
+    if by_registers:
+        tlast[:] = 1
+        stimulus.write_rows(codes, y)
+    else:
+        stimulus.send(codes, y, tlast)
     stimulus.add(Op.COLLECT, data=len(y))
     stimulus.add(Op.LAP)
     stimulus.write("control", stop=1)

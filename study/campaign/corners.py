@@ -6,7 +6,8 @@ import numpy as np
 
 from ...model import Problem, Result, train
 from ...model.numbers.config import ORDERS, OVERFLOWS, ROUNDINGS
-from ...rtl.core import KINDS, MAX_FEATURES, ONLINE
+from ...rtl.bus.codec import Codec
+from ...rtl.core import KINDS, MAX_FEATURES, ONLINE, STREAM_BITS
 from ...rtl.schedule import Stages
 from ...sim.stimulus.streaming import at_start, streamed
 from .draws import Draw
@@ -17,7 +18,7 @@ FOLLOWED_UPDATES = 200
 
 
 def corners(drawn: Draw) -> dict[str, bool]:
-    return {name: bool(value) for name, value in (_sizes(drawn) | _behaviour(drawn)).items()}
+    return {name: bool(value) for name, value in (_sizes(drawn) | _ports(drawn) | _behaviour(drawn)).items()}
 
 
 def _sizes(drawn: Draw) -> dict[str, object]:
@@ -35,6 +36,26 @@ def _sizes(drawn: Draw) -> dict[str, object]:
         "folded": core.beats > 1,
         "a last beat with spare lanes": config.features % core.lanes,
         "a full row store": rows and rows == core.capacity,
+    }
+
+
+def _ports(drawn: Draw) -> dict[str, object]:
+    """Every run writes rows to ROW and polls RESULT. These are the shapes that they and the streams take."""
+    core, codec = drawn.core, Codec(drawn.core)
+    lane_bytes = core.lanes * codec.field_bytes
+    reached: dict[str, object] = {f"{bits:,}-bit streams": core.stream_bits == bits for bits in STREAM_BITS}
+    for way, size in (("registers", 4), ("padded stream", (core.stream_bits or 0) // 8)):
+        shapes = {
+            "a row in one word": codec.label_byte < size,
+            "a label in a word of its own": size and codec.label_byte % size == 0,
+            "a code wider than a word": codec.field_bytes > size,
+            "beats that straddle words": size and core.beats > 1 and lane_bytes % size and size % lane_bytes,
+            "several beats in a word": core.beats > 1 and 2 * lane_bytes <= size,
+        }
+        reached |= {f"{way}: {name}": size and value for name, value in shapes.items()}
+    return reached | {
+        "padded stream: a result of several beats": codec.result_beats > 1,
+        "refused and overlapping accesses": drawn.tries_bus,
     }
 
 

@@ -10,11 +10,12 @@ import numpy as np
 from ...model import Config, Dataset, Format, Problem, configure
 from ...model.numbers.config import ORDERS, OVERFLOWS, ROUNDINGS
 from ...model.numbers.formats import MAX_WIDTH
-from ...rtl.core import Core, plan
+from ...rtl.core import STREAM_BITS, Core, plan
 from ...sim.stimulus.streaming import starting_at
 from .sizes import draw_sizes, log_uniform
 
 LONG_EVERY = 10
+BUS_EVERY = 3  # the bus's own corners differ little from core to core
 SHORT_CYCLES = 700
 WIDE_CHECK_COST = 20  # past 63 bits the model runs on Python's integers
 
@@ -42,6 +43,7 @@ class Draw:
     start: list[int]
     margin: int
     stalls: int
+    tries_bus: bool = True
 
     def __str__(self) -> str:
         core, config = self.core, self.problem.config
@@ -54,6 +56,7 @@ class Draw:
         parts += [f"{config.classes} classes"] * (config.planes > 1)
         parts += [f"margin {config.update_margin}"] * (config.update_margin > 0)
         parts += ["line rate" if core.line_rate else "look-ahead"] * core.lookahead
+        parts += [f"{core.stream_bits}-bit streams"] * bool(core.stream_bits)
         return ", ".join(parts + ["pocket"] * config.pocket)
 
 
@@ -89,7 +92,11 @@ def draw(seed: int, number: int, long_checks: int) -> Draw:
 
     lookahead = line_rate or (kind == "primal" and classes == 2 and random.random() < 0.8)
     core = plan(config, kind=kind, lanes=lanes, lookahead=lookahead, line_rate=line_rate, name=f"run{number}")
-    return draw_for(core, random, rows, short_epochs, inseparable=is_long)
+    drawn = draw_for(core, random, rows, short_epochs, inseparable=is_long)
+    # Narrow words split the most rows. A million rows take too long in wide ones.
+    widths = STREAM_BITS[:2] if stretched == "rows" else STREAM_BITS + STREAM_BITS[:2]
+    core = replace(core, stream_bits=random.choice(widths) if random.random() < 0.35 else None)
+    return replace(drawn, core=core, tries_bus=number % BUS_EVERY == 0)
 
 
 def draw_for(core: Core, random: Random, rows: int, short_epochs: int, inseparable: bool = False) -> Draw:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...rtl.bus.codec import Codec
 from ...rtl.core import ONLINE, PREDICT, TRAIN
 from ...sim.checker import first_difference
 from ...sim.jobs import Job
@@ -53,7 +54,7 @@ def _streamed_rows(drawn: Draw) -> int:
         return 0
     usual = max(4, STREAMED_ROWS // core.row_cycles)
     return (
-        max(usual, min(limit, MOST_STREAMED_VALUES // core.config.features))
+        max(usual, min(limit, MOST_STREAMED_VALUES // max(core.config.features, Codec(core).beat_words)))
         if core.line_rate or not core.capacity
         else usual
     )
@@ -62,7 +63,7 @@ def _streamed_rows(drawn: Draw) -> int:
 def stimulus_of(drawn: Draw) -> Stimulus:
     """The exercise, and then the drawn rows from the drawn start: stored, and as a stream."""
     core, problem = drawn.core, drawn.problem
-    stimulus = exercise(core, drawn.short, drawn.stalls)
+    stimulus = exercise(core, drawn.short, drawn.stalls, drawn.tries_bus)
     problem = lower_margin(stimulus, problem, drawn.margin)
     stalls = drawn.stalls if problem.limit < MOST_STALLED_CHECKS else 0
     if core.kind == "dual" and stalls >> 8 and problem.limit < MOST_CHOKED_CHECKS:

@@ -59,6 +59,7 @@ DEFINE_PORT({{ name }}, {{ member }}, {{ size }})
 
 enum Op { {{ ops | map(attribute="name") | join(", ") }} };
 static const int BEAT_WORDS = {{ codec.beat_words }}, RECORD_WORDS = {{ codec.result_words }};
+static const int RESULT_BEATS = {{ codec.result_beats }}, RESULT_BEAT_WORDS = {{ codec.result_beat_words }};
 static uint64_t cycle, lap_began, last_progress;
 static uint32_t patience, stalls, noise = 1, results, refusals;
 
@@ -79,15 +80,48 @@ static void report(uint32_t head, uint32_t value) {
 static void measure(uint64_t value) { report({{ records.MEASURE_TAG }} | value >> 32 << {{ records.COUNT_SHIFT }}, value); }
 static void lap() { measure(cycle - lap_began), lap_began = cycle; }
 
-static void tick() {
-    if (m_axis_tvalid && m_axis_tready && !rst) {
-        uint32_t *record = new_record();
-        m_axis_tdata.store(record);
-        record[0] |= m_axis_tlast << {{ records.TLAST_BIT }};
-        results++, last_progress = cycle;
+static uint32_t result[RESULT_BEATS * RESULT_BEAT_WORDS], result_beats;
+static void take_beat() {
+    m_axis_tdata.store(result + RESULT_BEAT_WORDS * result_beats);
+    bool is_last = ++result_beats == RESULT_BEATS;
+    result[0] |= m_axis_tlast << (is_last ? {{ records.TLAST_BIT }} : {{ records.STRAY_BIT }});
+    if (!is_last) return;
+    for (int word = RECORD_WORDS; word < RESULT_BEATS * RESULT_BEAT_WORDS; word++)
+        result[0] |= (result[word] != 0) << {{ records.STRAY_BIT }};
+    memcpy(new_record(), result, sizeof records[0]);
+    results++, last_progress = cycle, result_beats = 0;
+}
+
+static uint32_t unanswered, word_read, overlaps, lags;
+static Op reading;  // what the word of the next read is for: READ, LAP to measure it, or POLL
+static void take_responses() {
+    if (s_axil_bvalid && s_axil_bready) unanswered--, refusals += s_axil_bresp != 0;
+    if (s_axil_rvalid && s_axil_rready) {
+        unanswered--, refusals += s_axil_rresp != 0, word_read = s_axil_rdata;
+        if (reading == LAP) measure(word_read);
+        if (reading == READ) report({{ records.READ_TAG }} | refusals << {{ records.COUNT_SHIFT }}, word_read);
     }
+}
+
+// What a request channel is to carry, from which cycle on. Once that is taken, it carries junk.
+static struct Offer { bool stands; uint32_t payload; uint64_t due; } aw, w, ar;
+static const uint32_t ADDRESS_MASK = {{ 2 ** address_bits - 1 }};
+static void make_offers() {
+    if (aw.stands && aw.due == cycle) s_axil_awaddr = aw.payload, s_axil_awvalid = 1;
+    if (w.stands && w.due == cycle) s_axil_wdata = w.payload, s_axil_wvalid = 1;
+    if (ar.stands && ar.due == cycle) s_axil_araddr = ar.payload, s_axil_arvalid = 1;
+}
+
+static void tick() {
+    if (unanswered) take_responses();
+    if (m_axis_tvalid && m_axis_tready && !rst) take_beat();
+    bool aw_taken = s_axil_awvalid && s_axil_awready, w_taken = s_axil_wvalid && s_axil_wready;
+    bool ar_taken = s_axil_arvalid && s_axil_arready;
     sample(10 * cycle), clk = 1, settle();
     sample(10 * cycle + 5), clk = 0, settle();
+    if (aw_taken) aw.stands = false, s_axil_awvalid = 0, s_axil_awaddr = aw.payload ^ ADDRESS_MASK;
+    if (w_taken) w.stands = false, s_axil_wvalid = 0, s_axil_wdata = ~w.payload;
+    if (ar_taken) ar.stands = false, s_axil_arvalid = 0, s_axil_araddr = ar.payload ^ ADDRESS_MASK;
     uint32_t ready = !stalled(stalls >> 8);
     m_axis_tready = ready, s_axil_bready = ready, s_axil_rready = ready;
     if (++cycle - last_progress > patience) {
@@ -95,6 +129,17 @@ static void tick() {
         fprintf(stderr, "FAIL: a hang at cycle %" PRIu64 "\n", cycle);
         exit(1);
     }
+    make_offers();
+}
+
+static void await_answer() {
+    unanswered++, make_offers();
+    while (unanswered && !overlaps) tick();
+}
+
+static void read_word(uint32_t address, Op purpose) {
+    while (ar.stands) tick();
+    ar = {true, address, cycle}, reading = purpose, await_answer();
 }
 
 int main(int argc, char **argv) {
@@ -108,26 +153,12 @@ int main(int argc, char **argv) {
         last_progress = cycle;
         switch (command >> 60) {
         case WRITE:
-            s_axil_awaddr = argument, s_axil_wdata = data, s_axil_awvalid = 1, s_axil_wvalid = 1;
-            for (lap_began = cycle; !(s_axil_bvalid && s_axil_bready);) {
-                bool address_taken = s_axil_awready, data_taken = s_axil_wready;
-                tick();
-                if (address_taken) s_axil_awvalid = 0;
-                if (data_taken) s_axil_wvalid = 0;
-            }
-            refusals += s_axil_bresp != 0, tick();
+            for (lap_began = cycle; aw.stands || w.stands;) tick();
+            aw = {true, argument, cycle + (lags & 255)}, w = {true, data, cycle + (lags >> 8)}, await_answer();
             break;
-        case READ:
-            for (s_axil_araddr = argument, s_axil_arvalid = 1; !(s_axil_rvalid && s_axil_rready);) {
-                bool address_taken = s_axil_arready;
-                tick();
-                if (address_taken) s_axil_arvalid = 0;
-            }
-            refusals += s_axil_rresp != 0;
-            if (data) measure(uint32_t(s_axil_rdata));
-            else report({{ records.READ_TAG }} | refusals << {{ records.COUNT_SHIFT }}, s_axil_rdata);
-            tick();
-            break;
+        case READ: read_word(argument, data ? LAP : READ); break;
+        case POLL: do read_word(argument, POLL); while (!(word_read & data)); break;
+        case OVERLAP: while (unanswered) tick(); overlaps = argument, lags = data; break;
         case PUSH: beat[pushed++] = data; break;
         case SEND:
             while (stalled(stalls)) {
@@ -145,7 +176,7 @@ int main(int argc, char **argv) {
         case LAP: lap(); break;
         case COLLECT: while (results < data) tick(); results = 0; break;
         case IDLE: while (data--) tick(); break;
-        case RESET: rst = 1, tick(), rst = 0; break;
+        case RESET: rst = 1, tick(), rst = 0, result_beats = 0; break;
         case STALLS: stalls = data; break;
         case STROBES: s_axil_wstrb = data; break;
         case PATIENCE: patience = data; break;

@@ -14,9 +14,10 @@ module {{ core.name }}_tb;
   localparam [3:0] {{ op.name }} = {{ op.value }};
 {% endfor %}
 
-  // A line of expected.hex is a record: m_axis_tdata with tlast in bit {{ records.TLAST_BIT }}, or a register read, which has
+  // A line of expected.hex is a record: a result with tlast in bit {{ records.TLAST_BIT }}, or a register read, which has
   // the word above a count of refused accesses above the tag 8'h{{ "%02x" % records.READ_TAG }}.
   localparam RECORD_BITS = {{ 32 * codec.result_words }}, BEAT_BITS = {{ 8 * codec.beat_bytes }}, BEAT_WORDS = {{ codec.beat_words }}, ADDRESS_BITS = {{ address_bits }};
+  localparam RESULT_BEATS = {{ codec.result_beats }}, RESULT_BEAT_BITS = {{ 32 * codec.result_beat_words }};
 
   reg clk = 0, rst = 0;
 {% for name, port in port_list.items() %}
@@ -33,7 +34,18 @@ module {{ core.name }}_tb;
   wire unknown_output = ^{ {{- port_list | reject("in", inputs) | join(", ") | wordwrap(90, wrapstring="\n      ") -}} } === 1'bx;
 
   integer stimulus, expected, checked = 0;
-  reg recording, address_taken, data_taken;
+  reg recording;
+  reg [RESULT_BEATS*RESULT_BEAT_BITS-1:0] result;
+  integer result_beats = 0;
+
+  // What each request channel is to carry, and from which cycle on. Once that is taken, it carries junk.
+  reg aw_stands = 0, w_stands = 0, ar_stands = 0, aw_taken, w_taken, ar_taken, overlaps = 0;
+  reg [ADDRESS_BITS-1:0] aw_payload, ar_payload;
+  reg [31:0] w_payload, word_read, unanswered = 0;
+  reg [63:0] aw_due, w_due;
+  reg [15:0] lags = 0;
+  reg [3:0] reading;  // what the word of the next read is for: READ, LAP to measure it, or POLL
+
   reg [63:0] command, cycle = 0, lap_began = 0, last_progress = 0;
   reg [31:0] data, patience = 0, noise = 1, results = 0;
   reg [23:0] refusals = 0;
@@ -91,23 +103,82 @@ module {{ core.name }}_tb;
     end
   endtask
 
-  // One clock cycle. Inputs change, and outputs are read, while the clock is low.
-  task tick;
+  task take_beat;
     begin
-      if (m_axis_tvalid && m_axis_tready && !rst) begin
-        record = m_axis_tdata;
+      result[RESULT_BEAT_BITS*result_beats+:RESULT_BEAT_BITS] = m_axis_tdata;
+      result_beats = result_beats + 1;
+      if (result_beats < RESULT_BEATS) result[{{ records.STRAY_BIT }}] = result[{{ records.STRAY_BIT }}] | m_axis_tlast;
+      else begin
+        record = result[RECORD_BITS-1:0];
+        record[{{ records.STRAY_BIT }}] = record[{{ records.STRAY_BIT }}] | (|(result >> RECORD_BITS));
         record[{{ records.TLAST_BIT }}] = record[{{ records.TLAST_BIT }}] | m_axis_tlast;
         check;
         results = results + 1;
+        result_beats = 0;
         last_progress = cycle;
       end
+    end
+  endtask
+
+  task take_responses;
+    begin
+      if (s_axil_bvalid && s_axil_bready) begin
+        unanswered = unanswered - 1;
+        if (s_axil_bresp != 0) refusals = refusals + 1;
+      end
+      if (s_axil_rvalid && s_axil_rready) begin
+        unanswered = unanswered - 1;
+        if (s_axil_rresp != 0) refusals = refusals + 1;
+        word_read = s_axil_rdata;
+        if (reading == LAP) measure({32'b0, word_read});
+        if (reading == READ) report({{ records.READ_TAG }}, refusals, word_read);
+      end
+    end
+  endtask
+
+  task make_offers;
+    begin
+      if (aw_stands && aw_due == cycle) {s_axil_awaddr, s_axil_awvalid} = {aw_payload, 1'b1};
+      if (w_stands && w_due == cycle) {s_axil_wdata, s_axil_wvalid} = {w_payload, 1'b1};
+      if (ar_stands) {s_axil_araddr, s_axil_arvalid} = {ar_payload, 1'b1};
+    end
+  endtask
+
+  // One clock cycle. Inputs change, and outputs are read, while the clock is low.
+  task tick;
+    begin
+      if (unanswered != 0) take_responses;
+      if (m_axis_tvalid && m_axis_tready && !rst) take_beat;
+      aw_taken = s_axil_awvalid && s_axil_awready;
+      w_taken = s_axil_wvalid && s_axil_wready;
+      ar_taken = s_axil_arvalid && s_axil_arready;
       #5 clk = 1;
       #5 clk = 0;
       stir;
       {m_axis_tready, s_axil_bready, s_axil_rready} = {3{noise[7:0] >= stalls[15:8]}};
       cycle = cycle + 1;
+      if (aw_taken) {aw_stands, s_axil_awvalid, s_axil_awaddr} = {2'b0, ~aw_payload};
+      if (w_taken) {w_stands, s_axil_wvalid, s_axil_wdata} = {2'b0, ~w_payload};
+      if (ar_taken) {ar_stands, s_axil_arvalid, s_axil_araddr} = {2'b0, ~ar_payload};
+      if (unanswered != 0) make_offers;
       if (unknown_output) fail("an unknown value on an output");
       if (cycle - last_progress > {32'b0, patience}) fail("a hang");
+    end
+  endtask
+
+  task await_answer;
+    begin
+      unanswered = unanswered + 1;
+      make_offers;
+      while (unanswered != 0 && !overlaps) tick;
+    end
+  endtask
+
+  task read_word(input [3:0] purpose);
+    begin
+      while (ar_stands) tick;
+      {ar_stands, ar_payload, reading} = {1'b1, command[ADDRESS_BITS+31:32], purpose};
+      await_answer;
     end
   endtask
 
@@ -131,28 +202,21 @@ module {{ core.name }}_tb;
       last_progress = cycle;
       case (command[63:60])
         WRITE: begin
-          {s_axil_awaddr, s_axil_wdata, s_axil_awvalid, s_axil_wvalid} = {command[ADDRESS_BITS+31:0], 2'b11};
           lap_began = cycle;
-          while (!(s_axil_bvalid && s_axil_bready)) begin
-            {address_taken, data_taken} = {s_axil_awready, s_axil_wready};
-            tick;
-            if (address_taken) s_axil_awvalid = 0;
-            if (data_taken) s_axil_wvalid = 0;
-          end
-          if (s_axil_bresp != 0) refusals = refusals + 1;
-          tick;
+          while (aw_stands || w_stands) tick;
+          {aw_stands, w_stands, aw_payload, w_payload} = {2'b11, command[ADDRESS_BITS+31:0]};
+          aw_due = cycle + {56'b0, lags[7:0]};
+          w_due = cycle + {56'b0, lags[15:8]};
+          await_answer;
         end
-        READ: begin
-          {s_axil_araddr, s_axil_arvalid} = {command[ADDRESS_BITS+31:32], 1'b1};
-          while (!(s_axil_rvalid && s_axil_rready)) begin
-            address_taken = s_axil_arready;
-            tick;
-            if (address_taken) s_axil_arvalid = 0;
-          end
-          if (s_axil_rresp != 0) refusals = refusals + 1;
-          if (data[0]) measure({32'b0, s_axil_rdata});
-          else report({{ records.READ_TAG }}, refusals, s_axil_rdata);
-          tick;
+        READ: read_word(data[0] ? LAP : READ);
+        POLL: begin
+          word_read = 0;
+          while ((word_read & data) == 0) read_word(POLL);
+        end
+        OVERLAP: begin
+          while (unanswered != 0) tick;
+          {overlaps, lags} = {command[32], data[15:0]};
         end
         PUSH: begin
           beat = beat >> 32;
@@ -186,6 +250,7 @@ module {{ core.name }}_tb;
           rst = 1;
           tick;
           rst = 0;
+          result_beats = 0;
         end
         STALLS: stalls = data[15:0];
         STROBES: s_axil_wstrb = data[3:0];

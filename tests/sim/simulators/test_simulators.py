@@ -3,7 +3,8 @@
 import tracemalloc
 
 from fixtron.model import configure
-from fixtron.rtl.core import plan
+from fixtron.rtl.core import PREDICT, plan
+from fixtron.sim.jobs import Job
 from fixtron.sim.simulation import check
 from fixtron.sim.simulators.runners import quickest
 from fixtron.sim.stimulus.commands import Op, Stimulus
@@ -31,6 +32,16 @@ def test_the_exercise_passes_in_the_same_cycles_in_all_four():
     first, *others = (cycles_if_matching(exercise(CORE, problem), name) for name in names)
     assert len(first) > 5
     assert others == [first] * 3
+
+
+@needs("icarus")
+@needs("verilator")
+def test_each_harness_gathers_a_padded_result_from_its_beats():
+    core = plan(configure(2, 4, "Q17.0", weight_format="Q26.0"), kind="predict", stream_bits=64)
+    stimulus = Job(core, problem_for(core, random_rows(7, 2)), PREDICT).stimulus()
+    assert (stimulus.codec.result_words, stimulus.codec.result_beats) == (3, 2)
+    first, *others = (cycles_if_matching(stimulus, name) for name in ("amaranth", "icarus", "verilator"))
+    assert others == [first] * 2
 
 
 @each_simulator

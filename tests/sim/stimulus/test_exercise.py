@@ -33,6 +33,11 @@ CORES = {
     "three classes": plan(configure(3, 16, "Q4.0", classes=3, weight_format="Q9.0", update_margin=9)),
     "many classes, deep": plan(configure(5, 16, "Q4.0", classes=12, weight_format="Q9.0"), lanes=2),
     "predict": plan(configure(3, 16, "Q4.0", classes=5, init=[1, -2, 3, 4]), kind="predict", lanes=2),
+    "narrow streams": plan(
+        configure(7, 16, "Q4.0", classes=3, weight_format="Q9.0"), lanes=3, stream_bits=32
+    ),
+    "dual, 64-bit streams": plan(configure(5, 16, "Q9.0", form="dual"), lanes=2, stream_bits=64),
+    "a row in a word": plan(configure(3, 16, "Q4.0"), kind="unit", line_rate=True, stream_bits=256),
 }
 
 
