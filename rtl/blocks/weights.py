@@ -99,10 +99,10 @@ class WeightBank(wiring.Component):
         m.d.sync += keeping.eq(self.keep | keeping & continues)
         once = delay_flag(m, self.apply, name="applying_bias"), delay_flag(m, self.keep, name="keeping_bias")
 
-        values, outside = [], []
+        values, outside, x = [], [], [*beat.x]  # cut up once: Amaranth copies the whole of `x` for each `.x`
         for lanes in self._groups():
             is_bias = lanes == [self.lanes]
-            steps = [self._step(m, lane) for lane in lanes if self.learns]
+            steps = [self._step(m, x, lane) for lane in lanes if self.learns]
             group = WeightLanes(config, self._starts(lanes), self.beats * config.planes, len(Cat(steps[:1])))
             m.submodules["bias_lane" if is_bias else f"lane{lanes[0]}"] = group
             for port, step, lane in zip(group.steps, steps, lanes, strict=False):
@@ -136,11 +136,11 @@ class WeightBank(wiring.Component):
         lanes = list(range(self.lanes))
         return [*(lanes[first : first + size] for first in lanes[::size]), [self.lanes]]
 
-    def _step(self, m: Module, lane: int) -> Value:
+    def _step(self, m: Module, x: list[Value], lane: int) -> Value:
         """The rounded step in cycle 2."""
         if lane == self.lanes:
             return bias_step(self.config)
-        return step_of(m, self.config, delay(m, self.row.p.x[lane], name=f"x{lane}"), f"x{lane}")
+        return step_of(m, self.config, delay(m, x[lane], name=f"x{lane}"), f"x{lane}")
 
     def _starts(self, lanes: list[int]) -> list[list[int]]:
         """The starting weights of these lanes at each place. A place that is no beat has zeros."""
