@@ -85,7 +85,7 @@ class RowBuffer(wiring.Component):
                 m.d.sync += Cat(place, is_last, self.mid_row).eq(0)
         is_cut = self.abandon & (self.mid_row | takes) | takes & tlast & ~is_last
         m.d.sync += self.dropped.eq(is_cut | self.flush & (self.holds_rows | takes & is_last))
-        units = (word[k * self.pitch :][: self.unit_bits] for k in range(self.word_units))
+        units = (word.bit_select(k * self.pitch, self.unit_bits) for k in range(self.word_units))
         m.d.comb += [ram.write.eq(takes), ram.write_address.eq(Cat(place, slot))]
         m.d.comb += ram.write_data.eq(Cat(units))
         with m.If(takes):

@@ -121,7 +121,7 @@ class Traffic(wiring.Component):
         beats = row_stream(self.core).create(path=("streamed",))
         pitch, width = 8 * codec.field_bytes, self.core.config.input_format.width
         m.d.comb += [
-            beats.p.x.eq(Cat(word[k * pitch :][:width] for k in range(self.core.lanes))),
+            beats.p.x.eq(Cat(word[k * pitch : k * pitch + width] for k in range(self.core.lanes))),
             beats.p.label.eq(codec.label_of(word[-8:])),
             beats.p.tlast.eq(self.row_stream.p.tlast),
             beats.valid.eq(self.row_stream.valid),

@@ -3,9 +3,12 @@
 Left to itself, Amaranth makes a port of whatever net crosses a boundary, and a module of every instance.
 """
 
+import gc
 import inspect
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,8 +41,21 @@ class Definition:
 def definitions(design: Any, name: str, with_sources: bool = False) -> list[Definition]:
     """The design's module, and then `name__...` for those below it. Components built alike share one."""
     library = _Library(name, with_sources)
-    library.define(design, Fragment.get(design, None), name)
+    with _collector_paused():
+        library.define(design, Fragment.get(design, None), name)
     return [*reversed(library.by_text.values())]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Amaranth makes an object of every bit, and going over them repeatedly takes a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Library:
@@ -69,6 +85,7 @@ class _Library:
         text, signals = rtlil.convert_fragment(
             fragment, ports, _UNNAMED, emit_src=self._with_sources, missing_domain=domain
         )
+        gc.collect(0)  # this module's netlist
         for signal in filter(len, signals):
             if id(signal) in self._hidden:
                 raise ValueError(f"{signal.name} leaves its component, but is not in the signature")
