@@ -125,11 +125,9 @@ class Engine(wiring.Component):
         settled = delay_flag(m, host.start, SETTLING_CYCLES, "started")
         m.d.sync += [self.begin.eq(0), host.done.eq(0), host.no_rows.eq(0)]
         m.d.sync += self.stopping.eq(host.busy & (self.stopping | host.stop))
+        m.d.sync += host.busy.eq(host.busy | host.start)
         with m.FSM(name="run"):
-            with m.State("idle"), m.If(host.start):
-                m.d.sync += host.busy.eq(1)
-                m.next = "settle"
-            with m.State("settle"), m.If(settled):
+            with m.State("idle"), m.If(settled):
                 m.next = "prepare"
             with m.State("prepare"):
                 with m.If(self.lacks_rows):

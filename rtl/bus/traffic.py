@@ -81,7 +81,7 @@ class Traffic(wiring.Component):
             written.i.valid.eq(host.push),
             written.i.p.word.eq(host.row_word),
             written.accept.eq(1),
-            written.abandon.eq(host.drop_row | host.stop | flushes),
+            written.abandon.eq(delay_flag(m, host.drop_row | host.stop | flushes, name="abandons_row")),
             host.room.eq(Mux(delay_flag(m, is_open, name="is_open"), REGISTER_ROWS - written.filled, 0)),
         ]
         buffers, is_fenced, is_blocked, is_unfinished = [written], 1, 0, 0
