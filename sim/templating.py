@@ -1,5 +1,6 @@
 """The harnesses and the bundle's text files, filled in for one core."""
 
+import string
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,16 @@ def _inert(text: str) -> str:
     return "".join(c if c.isprintable() and c not in "`*<|\\" else f"\\u{ord(c):04x}" for c in text)
 
 
+def _c_string(text: str) -> str:
+    """Users' text as a C literal. Three octal digits end an escape, whatever follows it."""
+    plain = (string.ascii_letters + string.digits + " +-._").encode()
+    encoded = text.encode(errors="backslashreplace")
+    return '"' + "".join(chr(byte) if byte in plain else f"\\{byte:03o}" for byte in encoded) + '"'
+
+
 _environment.filters["inert"] = _inert
+_environment.filters["c_string"] = _c_string
+_environment.filters["hex_float"] = lambda value: float(value).hex()
 _environment.filters["ascii"] = lambda text: text.encode("ascii", "backslashreplace").decode()
 
 

@@ -99,6 +99,8 @@ def write_bundle(
         f"{name}.v": ("the core, in Verilog-2005", text("banner.v") + core_verilog(core).encode()),
         f"{name}.md": ("its datasheet", text("datasheet.md")),
         f"{name}.h": ("its registers and packing, for C", text("registers.h")),
+        f"{name}_driver.h": ("a driver for a processor", text("driver.h")),
+        f"{name}_driver.c": ("the driver's code, in C99", text("driver.c")),
         f"{name}.core": ("a FuseSoC core, with the target sim", text("fusesoc.core")),
         f"{name}_tb.v": ("a self-checking testbench", text("testbench.v")),
         "stimulus.hex": ("what the testbench sends", b"".join(map(to_hex, stimulus.commands()))),

@@ -15,14 +15,15 @@
 
 {{ define("features", config.features) }}
 {{ define("lanes", core.lanes) }}
-{{ define("beats", core.beats, "in a row") }}
+{{ define("beats", codec.row_beats, "of s_axis in a row") }}
 {{ define("beat_bytes", codec.beat_bytes) }}
-{{ define("row_bytes", core.beats * codec.beat_bytes) }}
+{{ define("row_bytes", codec.row_beats * codec.beat_bytes) }}
 {{ define("input_bits", config.input_format.width) }}
 {{ define("input_fraction_bits", config.input_format.fraction_bits) }}
 
 /* A result is a word of flags, then the signed score, low word first. */
 {{ define("result_words", codec.result_words) }}
+{{ define("result_bytes", 4 * codec.result_beats * codec.result_beat_words, "on m_axis, with any padding") }}
 {{ define("result_mistake", "0x%08xu" % 2 ** result.mistake) }}
 {{ define("result_prediction", "0x%08xu" % 2 ** result.prediction, "set for +1") }}
 {{ define("result_row_lsb", result.row) }}
@@ -70,6 +71,14 @@ typedef int{{ 8 * codec.field_bytes }}_t {{ core.name }}_code_t;
 static inline void {{ core.name }}_pack_row(uint8_t bytes[{{ prefix }}_ROW_BYTES],
     const {{ core.name }}_code_t codes[{{ prefix }}_FEATURES], int label)
 {
+{% if core.stream_bits %}
+    uint8_t *end = bytes + {{ prefix }}_ROW_BYTES;
+    for (int feature = 0; feature < {{ prefix }}_FEATURES; feature++)
+        for (unsigned byte = 0; byte < sizeof *codes; byte++)
+            *bytes++ = (uint8_t)((uint64_t)codes[feature] >> 8 * byte);
+    for (*bytes++ = (uint8_t)label; bytes != end;)
+        *bytes++ = 0;
+{% else %}
     for (int feature = 0; feature < {{ prefix }}_BEATS * {{ prefix }}_LANES; feature++) {
         uint64_t code = feature < {{ prefix }}_FEATURES ? (uint64_t)codes[feature] : 0;
         for (unsigned byte = 0; byte < sizeof *codes; byte++)
@@ -77,6 +86,7 @@ static inline void {{ core.name }}_pack_row(uint8_t bytes[{{ prefix }}_ROW_BYTES
         if ((feature + 1) % {{ prefix }}_LANES == 0)
             *bytes++ = (uint8_t)label;
     }
+{% endif %}
 }
 
 #endif

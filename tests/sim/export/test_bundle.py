@@ -25,6 +25,8 @@ FILES = {
     "fixtron.h",
     "fixtron.md",
     "fixtron.core",
+    "fixtron_driver.c",
+    "fixtron_driver.h",
     "stimulus.hex",
     "expected.hex",
 }
