@@ -13,8 +13,9 @@ from ..core import TRAIN, Core
 from ..engine import Controls
 from .port import Bus
 from .register_map import TABLE_BYTES, RegisterMap
-from .registers import Access, Register, Window
+from .registers import Access, Register
 from .traffic import TrafficPort
+from .windows import WindowAccess
 
 READ_CYCLES = 3  # through the table's multiplexers
 UNREAD = (Access.COMMAND, Access.PUSH)
@@ -35,11 +36,7 @@ class RegisterFile(wiring.Component):
         self.core, self.map = core, RegisterMap(core)
         members = {"bus": In(Bus(self.map.address_bits)), "engine": Out(Controls(core))}
         super().__init__(members | {"traffic": Out(TrafficPort()), "irq": Out(1), "error": Out(1)})
-        # The words of a wide value that wait for its last.
-        self._low_words = {
-            name: [Signal(32, name=f"{name}_word{k}") for k in range(window.words - 1)]
-            for name, window in self.map.windows.items()
-        }
+        self._windows = {name: WindowAccess(window, self.bus) for name, window in self.map.windows.items()}
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -83,7 +80,7 @@ class RegisterFile(wiring.Component):
             window_data.eq(0),
         ]
         for name, port in self._window_ports(m).items():
-            word = self._reach(m, windows[name], port, accepted & hit[name])
+            word = self._windows[name].reach(m, port, accepted & hit[name])
             with m.If(port.done):
                 m.d.sync += [bus.done.eq(1), window_data.eq(word)]
         m.d.comb += bus.read_data.eq(
@@ -94,19 +91,12 @@ class RegisterFile(wiring.Component):
     def _decode(self, address: Value) -> dict[str, Value]:
         """Whether the address lies in each register and each window."""
         found = {name: address[2:] == r.offset // 4 for name, r in self.map.registers.items()}
-        for name, window in self.map.windows.items():
-            _, index, plane = _place(window, address)
-            page = address[(window.size - 1).bit_length() :] == window.offset // window.size
-            found[name] = page & (index < window.count) & (plane < window.planes)
-        return found
+        return found | {name: window.holds(address) for name, window in self._windows.items()}
 
     def _written(self, register: str) -> Any:
         """The fields of the word being written."""
         layout = _layout(self.map[register])
         return layout(self.bus.write_data[: layout.size])
-
-    def _written_value(self, window: str) -> Value:
-        return Cat(self._low_words[window], self.bus.write_data)
 
     def _judge(self, m: Module, hit: dict[str, Value], in_window: Value, beside: Value) -> dict[str, Value]:
         """The reasons to refuse this access, two cycles after its request."""
@@ -119,17 +109,14 @@ class RegisterFile(wiring.Component):
             control.start | control.clear_weights | control.clear_rows
         )
 
-        def completes(window: Window) -> Value:
-            return _place(window, bus.address)[0] == window.words - 1
-
+        weights, margin = self._windows["weights"], self._windows["margin"]
         most_epochs = core.config.max_epochs if core.kind == "dual" else MAX_EPOCHS  # its widths end there
         top = bus.write_data[(windows["weights"].format.width - 1) % 32 :]
         bad_values = {
             "setup": ~setup.mode.matches(*core.modes) | (setup.order >= len(core.orders)),
             "max_epochs": ~bus.write_data.any() | exceeds(bus.write_data, most_epochs),
-            "weights": completes(windows["weights"]) & top.any() & ~top.all(),
-            "margin": completes(windows["margin"])
-            & exceeds(self._written_value("margin"), core.config.raw_margin),
+            "weights": weights.completes & top.any() & ~top.all(),
+            "margin": margin.completes & exceeds(margin.written_value, core.config.raw_margin),
         }
         bad_value = Cat(
             hit[name] & delay(m, bad, name=f"bad_{name}") for name, bad in bad_values.items()
@@ -247,29 +234,6 @@ class RegisterFile(wiring.Component):
             {"alphas": engine.alphas} if self.core.kind == "dual" else {}
         )
 
-    def _reach(self, m: Module, window: Window, port: Any, accepted: Value) -> Value:
-        """Passes an access on. Returns the word that it has read, once the port is done."""
-        word, index, plane = _place(window, self.bus.address)
-        m.d.comb += [
-            port.request.eq(delay_flag(m, accepted, name=f"{window.name}_asked")),
-            Cat(port.index, port.plane).eq(delay(m, Cat(index, plane), name=f"{window.name}_place")),
-        ]
-        if window.writable:
-            for number, low_word in enumerate(self._low_words[window.name]):
-                with m.If(port.request & self.bus.write & (word == number)):
-                    m.d.sync += low_word.eq(self.bus.write_data)
-            m.d.comb += port.write.eq(self.bus.write & (word == window.words - 1))
-            m.d.comb += port.write_data.eq(self._written_value(window.name))
-        value = Signal(32 * window.words, name=f"{window.name}_value")
-        m.d.comb += value.eq(port.read_data)
-        return value.word_select(word, 32)
-
 
 def _layout(register: Register) -> data.StructLayout:
     return data.StructLayout({field.name: field.width for field in register.fields})
-
-
-def _place(window: Window, address: Value) -> tuple[Value, Value, Value]:
-    """The word, the value and the plane of a window that an address names."""
-    value, plane, end = ((size - 1).bit_length() for size in (4 * window.words, window.stride, window.size))
-    return address[2:value], address[value:plane], address[plane:end]

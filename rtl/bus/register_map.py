@@ -10,6 +10,7 @@ from .registers import Access, Field, Register, Window
 
 IDENTITY = int.from_bytes(b"FXT1")
 MIN_ADDRESS_BITS = 12
+REGISTER_ROWS = 2  # that ROW can hold: one is written while the other leaves
 
 # No offset may ever move: drivers and exported headers hold them.
 TABLE_BYTES, MARGIN_OFFSET, WINDOWS_OFFSET = 0xC0, 0xC0, 0x100
@@ -45,7 +46,7 @@ class RegisterMap:
             end = offset + window.size
         self.address_bits = max(MIN_ADDRESS_BITS, (end - 1).bit_length())
 
-        table = [*_description(core), *_layouts(core, self.windows), *_controls(core), *_queues()]
+        table = [*_description(core), *_layouts(core, self.windows), *_controls(core), *_queues(core)]
         self.registers = {register.name: register for register in sorted(table, key=lambda r: r.offset)}
 
     def __getitem__(self, name: str) -> Register:
@@ -147,10 +148,11 @@ def _layouts(core: Core, windows: dict[str, Window]) -> list[Register]:
     return table
 
 
-def _queues() -> list[Register]:
+def _queues(core: Core) -> list[Register]:
     """Rows in and results out. An adapter reads both halves of 64 bits, so 0x6C must stay empty."""
+    room = REGISTER_ROWS if core.capacity else 0
     levels = (
-        Field("room", Access.READ, 2, "Rows that ROW can take, a half-written one included."),
+        Field("room", Access.READ, 2, "Rows that ROW can take, a half-written one included.", room),
         Field("waiting", Access.READ, 8, "Words of the oldest result that RESULT has yet to give."),
     )
     return [

@@ -11,8 +11,8 @@ from ..blocks.streams import result_layout, row_stream
 from ..core import Core
 from .codec import Codec
 from .converter import ResultWords, RowBuffer, word_stream
+from .register_map import REGISTER_ROWS
 
-REGISTER_ROWS = 2  # one is written while the other leaves
 STREAM_ROWS = 4  # enough for a row a clock
 
 

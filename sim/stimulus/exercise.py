@@ -14,7 +14,6 @@ from ...model.learning.result import Result
 from ...model.learning.training import train
 from ...model.numbers.config import MAX_EPOCHS, Config
 from ...rtl.bus.registers import Access
-from ...rtl.bus.traffic import REGISTER_ROWS
 from ...rtl.core import MAX_CLASSES, ONLINE, PREDICT, TRAIN, Core
 from ...rtl.schedule import Schedule
 from .commands import Op, Stimulus
@@ -93,9 +92,7 @@ def _labels(config: Config, signs: list[int]) -> np.ndarray:
 def _reset(stimulus: Stimulus, problem: Problem, reads_constants: bool = False) -> None:
     stimulus.add(Op.RESET)
     for name, register in stimulus.map.registers.items():
-        if name == "levels":
-            stimulus.read(name, lambda: {"room": REGISTER_ROWS * (TRAIN in stimulus.core.modes)})
-        elif register.access != Access.POP and (reads_constants or register.access != Access.CONSTANT):
+        if register.access != Access.POP and (reads_constants or register.access != Access.CONSTANT):
             stimulus.read(name, partial(register.unpack, register.reset))
     stimulus.read_window("margin", lambda: [stimulus.core.config.raw_margin])
     stimulus.read_window("weights", lambda: at_start(problem).raw_values)

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from ...model.learning.result import Result
-from ...rtl.bus.traffic import REGISTER_ROWS
+from ...rtl.bus.register_map import REGISTER_ROWS
 from .commands import Op, Stimulus
 from .misuse import expect_errors
 from .streaming import add_stream, streamed

@@ -117,7 +117,8 @@ async def assert_streams(host, state, mode, frames, rows_a_frame=1):
 
 async def assert_fresh(host):
     for name, register in host.map.registers.items():
-        assert await host.read(name) == register.unpack(register.reset), name
+        if name != "result":  # which has nothing to give
+            assert await host.read(name) == register.unpack(register.reset), name
     assert await host.window("weights") == weights_of(at_start(PROBLEM))
     assert not host.dut.irq.value
 
@@ -359,7 +360,7 @@ async def a_busy_core_refuses_what_would_disturb_it(host):
 @case()
 async def bad_addresses_and_values_are_refused_and_change_nothing(host):
     weights = host.map.windows["weights"]
-    for address in (0x78, 0xFC, weights.address(weights.count) + 4 & ~7, 0xFFC):
+    for address in (0xA0, 0xFC, weights.address(weights.count) + 4 & ~7, 0xFFC):
         assert (await host.bus.read(address, 4))[1:] == (bytes(4), REFUSED)
         assert (await host.bus.write(address, b"\xff" * 4)).resp == REFUSED
     await host.write("id", REFUSED, value=1)
@@ -381,10 +382,11 @@ async def bad_addresses_and_values_are_refused_and_change_nothing(host):
 
 @case()
 async def an_adapter_from_a_wider_bus_may_touch_the_other_half_of_a_word(host):
-    control, classes = host.map["control"].offset, host.map["classes"].offset
-    for address in (control, control + 4, classes + 4):
+    control, epochs = host.map["control"].offset, host.map["built_epochs"].offset
+    for address in (control, control + 4, epochs + 4):
         assert await host.write_no_bytes(address) == AxiResp.OKAY
-    assert (await host.bus.read(classes, 8))[1:] == ((2).to_bytes(8, "little"), AxiResp.OKAY)
+    both_halves = CORE.config.max_epochs.to_bytes(8, "little")
+    assert (await host.bus.read(epochs, 8))[1:] == (both_halves, AxiResp.OKAY)
     await assert_fresh(host)
 
 

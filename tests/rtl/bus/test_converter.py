@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from amaranth.sim import Simulator
 
-from fixtron.model import configure
+from fixtron.model import FixtronError, configure
 from fixtron.rtl.bus.converter import RowBuffer
 from fixtron.rtl.core import plan
 
@@ -68,3 +68,9 @@ def test_rows_come_out_as_they_went_in(shape):
 def test_the_slower_side_never_waits(shape):
     cycles, least = play(*shape, stalls=0)
     assert cycles == least
+
+
+@pytest.mark.parametrize("bits", [0, 16, 96, 2048, "64"])
+def test_other_stream_widths_are_refused(bits):
+    with pytest.raises(FixtronError, match="power of two from 32 to 1,024"):
+        plan(configure(2, 4, "Q4.0"), stream_bits=bits)
