@@ -15,7 +15,7 @@ lint: $(VENV)/.installed-for-tests
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	mkdir -p build/typed/fixtron
-	for part in model rtl sim study cli; do ln -sfn ../../../$$part build/typed/fixtron/$$part; done
+	for part in model rtl sim board study cli; do ln -sfn ../../../$$part build/typed/fixtron/$$part; done
 	cd build/typed && "$(BIN)/mypy" --config-file ../../pyproject.toml -p fixtron
 
 $(VENV)/.installed: pyproject.toml

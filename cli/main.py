@@ -7,9 +7,12 @@ from typing import NoReturn
 import click
 
 from ..model import FixtronError
+from .commands.bitstream import bitstream
 from .commands.compare import compare
+from .commands.emulate import emulate
 from .commands.experiment import experiment
 from .commands.predict import predict
+from .commands.run import run
 from .commands.simulate import simulate
 from .commands.size import size
 from .commands.synth import synth
@@ -31,7 +34,20 @@ def fixtron() -> None:
     """
 
 
-for command in (train, predict, simulate, verilog, synth, compare, size, experiment, verify):
+for command in (
+    train,
+    predict,
+    simulate,
+    verilog,
+    synth,
+    bitstream,
+    emulate,
+    run,
+    compare,
+    size,
+    experiment,
+    verify,
+):
     fixtron.add_command(command)
 
 

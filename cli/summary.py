@@ -11,9 +11,11 @@ from ..model.views.facts import (
     result_facts,
     source_facts,
 )
+from ..rtl.flow.parts import NOUNS, Part
 
 __all__ = [
     "core_keys",
+    "count_facts",
     "data_facts",
     "describe_classes",
     "describe_core",
@@ -22,6 +24,14 @@ __all__ = [
     "result_facts",
     "source_facts",
 ]
+
+
+def count_facts(counts: dict[str, int], part: Part) -> dict[str, str]:
+    """What a design takes of each of a part's resources."""
+    return {
+        NOUNS[name]: f"{count:,}" + (f" of {part.holds[name]:,}" if name in part.holds else "")
+        for name, count in counts.items()
+    }
 
 
 def core_keys(core: Any) -> dict[str, Any]:

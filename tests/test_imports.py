@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ("model", "rtl", "sim", "study", "cli")
+LAYERS = ("model", "rtl", "sim", "board", "study", "cli")
 MODULES = {
     ".".join(("fixtron", *path.relative_to(ROOT).with_suffix("").parts)): path
     for layer in LAYERS

@@ -7,22 +7,23 @@ import click
 
 from ...rtl.flow.parts import PARTS
 from ..options import CAPACITY, DATA, HARDWARE, RUNNING, TRAINING, Options, choice, json_flag, option
-from ..output import print_facts, print_json, progress_bar
+from ..output import print_facts, print_json, print_written, progress_bar
 from ..runs import read_job
-from ..summary import core_keys, describe_core, problem_facts
+from ..summary import core_keys, count_facts, describe_core, problem_facts
 
 if TYPE_CHECKING:
     from ...sim import Synthesis
 
+PLACER_SEED = option(
+    "--placer-seed", "Placements differ by a few percent. [default: 1]", type=click.IntRange(1, 2**31 - 1)
+)
 FLOW = Options(
     choice("--part", "The FPGA. xc7 gives resource counts only.", tuple(PARTS)),
-    option(
-        "--placer-seed", "Placements differ by a few percent. [default: 1]", type=click.IntRange(1, 2**31 - 1)
-    ),
+    PLACER_SEED,
     option("--pack/--no-pack", "ECP5: use the registers inside DSPs and block RAMs. [default: pack]"),
     option("--check-netlist/--no-check-netlist", "Simulate the netlist against the model. [default: check]"),
+    option("--out", "Keep the netlist, the report and the logs in this folder.", metavar="DIR"),
 )
-NOUNS = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSPs", "brams": "block RAMs"}
 
 
 @DATA
@@ -36,16 +37,17 @@ NOUNS = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSPs", "brams": "block RA
 @json_flag
 def synth(data: str, as_json: bool, **values: Any) -> int:
     """Synthesise, place and route the core for DATA with Yosys and nextpnr, and check the netlist."""
-    from ...sim.export.synthesis import synthesise_job
+    from ...sim.export.synthesis import left_open, synthesise_job
 
     job, settings = read_job(data, values), FLOW.given(values)
     with progress_bar("Yosys, netlist check, nextpnr, cycle count") as progress:
-        found = synthesise_job(job, progress=progress, **settings)
+        found = synthesise_job(job, free=left_open(values), progress=progress, **settings)
     packed = found.part.family == "ecp5" and settings.get("pack", True)
     if as_json:
         print_json(_summary(found) | {"packed": packed})
     else:
         print_facts(problem_facts(job.problem) | _facts(found, packed))
+        print_written(list(found.files))
     if found.difference:
         click.echo(f"fixtron: the synthesised core and the model differ at {found.difference}", err=True)
     return 1 if found.difference else 0
@@ -56,6 +58,8 @@ def _summary(found: "Synthesis") -> dict[str, Any]:
         found.counts
         | core_keys(found.core)
         | {
+            "capacity": found.core.capacity,
+            "files": list(map(str, found.files)),
             "part": found.part.title,
             "fmax_mhz": found.timing and found.timing.fmax_mhz,
             "critical_path": found.timing and str(found.timing),
@@ -70,9 +74,7 @@ def _summary(found: "Synthesis") -> dict[str, Any]:
 
 def _facts(found: "Synthesis", packed: bool) -> dict[str, Any]:
     facts = {"core": describe_core(found.core), "part": found.part.title}
-    for resource, count in found.counts.items():
-        most = found.part.holds.get(resource)
-        facts[NOUNS[resource]] = f"{count:,}" + (f" of {most:,}" if most else "")
+    facts |= count_facts(found.counts, found.part)
     if found.timing:
         flow = " with registers packed into DSPs and block RAMs (--no-pack: Yosys's own netlist)" * packed
         facts |= {"clock": f"{found.timing.fmax_mhz:.1f} MHz{flow}", "critical path": str(found.timing)}

@@ -7,11 +7,14 @@ from typing import Any
 import click
 
 from ... import model
+from ...model.wording import counted
+from ...rtl.flow.parts import NOUNS, PARTS
 from ..options import CAPACITY, DATA, HARDWARE, TRAINING, Options, json_flag, option, typed
 from ..output import print_facts, print_json
 from ..summary import core_keys, describe_core, format_facts, problem_facts
 
 IDENTITY = Options(option("--name", "The name of the module and its files. [default: fixtron]"))
+LARGEST_PART = "ecp5-85k"
 WITHOUT_DATA = ("features", "rows", "seed")
 
 
@@ -44,17 +47,37 @@ def verilog(data: str | None, out: str, model_file: str | None, as_json: bool, *
         bundle = sim.write_bundle(rows, out, resume=saved, command=_command_line(), **options)
 
     core, config = bundle.core, bundle.core.config
+    keys, needs = _needs(core)
     if as_json:
         summary = {"name": core.name, "features": config.features, "capacity": core.capacity} | core_keys(
             core
         )
         summary |= {"input_format": str(config.input_format), "weight_format": str(config.weight_format)}
-        print_json(summary | {"files": list(map(str, bundle.files))})
+        print_json(summary | keys | {"files": list(map(str, bundle.files))})
         return
     facts = problem_facts(bundle.problem) if bundle.problem else format_facts(config)
-    print_facts(facts | {"core": describe_core(core)})
+    print_facts(facts | {"core": describe_core(core)} | needs)
     click.echo()
     print_facts({str(path): purpose for path, purpose in bundle.files.items()})
+
+
+def _needs(core: Any) -> tuple[dict[str, Any], dict[str, str]]:
+    """What the core will take of an FPGA: as JSON keys, and as facts."""
+    from ...rtl.bus.axi import AxiCore
+    from ...rtl.flow.fitting import Needs
+
+    needs, largest = Needs.of(AxiCore(core)), PARTS[LARGEST_PART]
+    parts = [name for name, part in PARTS.items() if part.holds and not needs.excess(part)]
+    dsps, bits = needs.on(largest)["dsps"], needs.memory_bits
+    lacks = " and ".join(
+        f"{largest.holds[name]:,} {NOUNS[name]} for its {count:,}"
+        for name, count in needs.excess(largest).items()
+    )
+    facts = {
+        "needs": f"{counted(dsps, 'DSP')} of 18 by 18 bits, and {counted(bits, 'bit')} of memory",
+        "should fit": ", ".join(parts) or f"no part that Fixtron knows: {LARGEST_PART} has {lacks}",
+    }
+    return {"dsps": dsps, "memory_bits": bits, "parts": parts}, facts
 
 
 def _sizes(values: dict[str, Any]) -> dict[str, Any]:

@@ -2,13 +2,21 @@
 
 from dataclasses import dataclass
 
+NOUNS = {
+    "luts": "LUTs",
+    "ffs": "flip-flops",
+    "dsps": "DSPs",
+    "brams": "block RAMs",
+    "logic_cells": "logic cells",  # of an iCE40: a LUT and a flip-flop, which often cannot share one
+}
+
 
 @dataclass(frozen=True)
 class Part:
     """`cells` gives, for each resource, patterns of cell types and how much of it one such cell takes.
 
     `holds` is what the part has of each. `device` is nextpnr's arguments; without them a part gets resource
-    counts only.
+    counts only. The rest is what `fitting` needs to foresee Yosys's choices.
     """
 
     title: str
@@ -18,6 +26,10 @@ class Part:
     holds: dict[str, int]
     device: tuple[str, ...] = ()
     narrowest_product: int = 4  # Yosys makes narrower ones of LUTs
+    dsp_width: int = 18
+    ram_shapes: tuple[tuple[int, int], ...] = ()  # the widths and depths that a block RAM can take
+    small_ram: tuple[int, int] = (1, 1)  # the same of a memory cell in the fabric
+    small_rams_a_block: int = 64  # past so many of those, Yosys takes a block RAM instead
 
 
 def _ecp5(size: int, luts: int, dsps: int, brams: int) -> Part:
@@ -29,7 +41,17 @@ def _ecp5(size: int, luts: int, dsps: int, brams: int) -> Part:
     }
     holds = {"luts": luts, "ffs": luts, "dsps": dsps, "brams": brams}
     device = (f"--{size}k", "--package", "CABGA381", "--speed", "6")
-    return Part(f"ECP5 LFE5U-{size}F (speed 6)", "ecp5", "synth_ecp5", cells, holds, device)
+    return Part(
+        f"ECP5 LFE5U-{size}F (speed 6)",
+        "ecp5",
+        "synth_ecp5",
+        cells,
+        holds,
+        device,
+        ram_shapes=((1, 16384), (2, 8192), (4, 4096), (9, 2048), (18, 1024), (36, 512)),
+        small_ram=(4, 16),
+        small_rams_a_block=32,
+    )
 
 
 PARTS = {
@@ -40,9 +62,11 @@ PARTS = {
         "ice40",
         "synth_ice40 -dsp",
         {"luts": {"SB_LUT4": 1}, "ffs": {"SB_DFF*": 1}, "dsps": {"SB_MAC16": 1}, "brams": {"SB_RAM40*": 1}},
-        {"luts": 5280, "ffs": 5280, "dsps": 8, "brams": 30},
+        {"logic_cells": 5280, "dsps": 8, "brams": 30},
         ("--up5k", "--package", "sg48"),
         narrowest_product=11,
+        dsp_width=16,
+        ram_shapes=((2, 2048), (4, 1024), (8, 512), (16, 256)),
     ),
     "xc7": Part(
         "AMD 7 series",

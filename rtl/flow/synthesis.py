@@ -4,8 +4,8 @@ import json
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -17,18 +17,17 @@ from amaranth.lib.wiring import In
 
 from ...model.errors import FixtronError
 from ..packing import pack_file
-from .parts import Part
+from .parts import NOUNS, Part
 from .tools import python_tool, run_tool
 from .verilog import KEEP_PRODUCTS, to_verilog
 
 TARGET_MHZ = 200  # out of reach, so that the placer never stops trying
 RIG = "fixtron__rig"
 
-RESOURCES = {
-    "dsps": ("DSPs", "use fewer --lanes, or formats of at most 16 bits"),
-    "brams": ("block RAMs", "store fewer rows (--capacity), or use --no-lookahead"),
-    "luts": ("LUTs", "use fewer --lanes, --no-lookahead or narrower formats"),
-    "ffs": ("flip-flops", "use fewer --lanes, --no-lookahead or narrower formats"),
+LESS_LOGIC = "use fewer --lanes, --no-lookahead or narrower formats"
+REMEDIES = {
+    "dsps": "use fewer --lanes, or formats of at most 16 bits",
+    "brams": "store fewer rows (--capacity), or use fewer --lanes or --no-lookahead",
 }
 
 
@@ -75,10 +74,13 @@ class Rig(wiring.Component):
 
 
 class Netlist:
-    """A design mapped to a part's cells. `counts` has its `luts`, `ffs`, `dsps` and `brams`."""
+    """A design mapped to a part's cells, in a folder that also gathers the tools' logs and reports.
+
+    `counts` has its `luts`, `ffs`, `dsps` and `brams`, and once it is placed on an iCE40 its `logic_cells`.
+    """
 
     def __init__(self, folder: Path, part: Part, name: str) -> None:
-        self._folder, self._part, self._name = folder, part, name
+        self.folder, self._part, self._name = folder, part, name
         cells = json.loads((folder / "netlist.json").read_text())["modules"][name]["cells"]
         types = Counter(cell["type"] for cell in cells.values())
         self.counts = {
@@ -89,65 +91,70 @@ class Netlist:
         }
 
     def require_fit(self) -> None:
-        for resource, (noun, remedy) in RESOURCES.items():
-            most = self._part.holds.get(resource)
-            if most is not None and self.counts[resource] > most:
+        holds = self._part.holds
+        for resource, count in self.counts.items():
+            most = holds.get(resource, holds.get("logic_cells"))
+            if most is not None and count > most:
                 raise FixtronError(
-                    f"the core needs {self.counts[resource]:,} {noun} and the {self._part.title} has "
-                    f"{most:,}: {remedy}, or choose a larger --part"
+                    f"the core needs {count:,} {NOUNS[resource]} and the {self._part.title} has {most:,}: "
+                    f"{REMEDIES.get(resource, LESS_LOGIC)}, or choose a larger FPGA"
                 )
 
     def verilog(self) -> str:
         """The very netlist that is placed, as instances of the part's cells."""
         script = f"read_json netlist.json; select {self._name}; splitnets; opt_clean -purge; "
-        _yowasp("yosys", ["-q", "-p", script + "write_verilog -noattr -selected netlist.v"], self._folder)
-        return (self._folder / "netlist.v").read_text()
+        yowasp(
+            "yosys", "yosys", ["-q", "-p", script + "write_verilog -noattr -selected netlist.v"], self.folder
+        )
+        return (self.folder / "netlist.v").read_text()
 
-    def place_and_route(self, seed: int = 1) -> Timing:
+    def place_and_route(self, seed: int = 1, mhz: float = TARGET_MHZ, more: Sequence[str] = ()) -> Timing:
+        """Aim at `mhz`, and tell what was reached. `more` are further arguments for nextpnr."""
         self.require_fit()
-        report = self._folder / f"report-{seed}.json"
-        arguments = [
-            *self._part.device,
-            "--json",
-            "netlist.json",
-            "--report",
-            report.name,
-            "--seed",
-            str(seed),
-        ]
-        arguments += ["--freq", str(TARGET_MHZ), "--timing-allow-fail", "--quiet"]
+        arguments = [*self._part.device, "--json", "netlist.json", "--report", "report.json", *more]
+        arguments += ["--seed", str(seed), "--freq", f"{mhz:.2f}", "--timing-allow-fail"]
+        arguments += ["--quiet", "--log", "nextpnr.log"]
+        tool = f"nextpnr_{self._part.family}"
         try:
-            _yowasp(f"nextpnr_{self._part.family}", arguments, self._folder)
+            yowasp(tool, tool, arguments, self.folder)
         except FixtronError as error:
             if not re.search("unable to (find legal )?place|failed to expand", str(error), re.IGNORECASE):
                 raise
             raise FixtronError(
-                f"the core's logic cells do not fit the {self._part.title}: {RESOURCES['luts'][1]}"
+                f"the core's logic cells do not fit the {self._part.title}: {LESS_LOGIC}"
             ) from None
-        return _timing(json.loads(report.read_text()))
+        report = json.loads((self.folder / "report.json").read_text())
+        if "logic_cells" in self._part.holds:
+            self.counts["logic_cells"] = report["utilization"]["ICESTORM_LC"]["used"]
+        return _timing(report)
 
 
 @contextmanager
-def synthesised(
-    verilog: str, name: str, signature: wiring.Signature, part: Part, pack: bool = True
-) -> Iterator[Netlist]:
-    """Map `verilog`, whose top module has this name and signature, to the part. For `pack`, see `packing`."""
+def mapped(sources: dict[str, str], top: str, name: str, part: Part, pack: bool = True) -> Iterator[Netlist]:
+    """Map these Verilog files to the part. The module `name` is counted. For `pack`, see `packing`."""
     with tempfile.TemporaryDirectory(prefix="fixtron-") as scratch:
         folder = Path(scratch)
-        (folder / "core.v").write_text(verilog)
-        (folder / "rig.v").write_text(to_verilog(Rig(signature, name), RIG))
+        for file, text in sources.items():
+            (folder / file).write_text(text)
         # The core stays a module of its own, so that the very netlist that is placed can be simulated.
-        script = f"read_verilog core.v rig.v; setattr -mod -set keep_hierarchy 1 {name}; "
+        script = f"read_verilog {' '.join(sources)}; setattr -mod -set keep_hierarchy 1 {name}; "
         script += f"{KEEP_PRODUCTS}; " * (part.family == "ice40")
-        script += f"{part.synthesis} -top {RIG}; write_json netlist.json"
-        _yowasp("yosys", ["-q", "-p", script], folder)
+        script += f"{part.synthesis} -top {top}; write_json netlist.json"
+        yowasp("yosys", "yosys", ["-q", "-l", "yosys.log", "-p", script], folder)
         if pack and part.family == "ecp5":
             pack_file(folder / "netlist.json")
         yield Netlist(folder, part, name)
 
 
-def _yowasp(tool: str, arguments: list[str], folder: Path) -> None:
-    launch = f"import sys, yowasp_{tool} as tool; sys.exit(tool.run_{tool}(sys.argv[1:]))"
+def synthesised(
+    verilog: str, name: str, signature: wiring.Signature, part: Part, pack: bool = True
+) -> AbstractContextManager[Netlist]:
+    """Map `verilog`, whose top module has this name and signature, inside a `Rig`."""
+    return mapped({"core.v": verilog, "rig.v": to_verilog(Rig(signature, name), RIG)}, RIG, name, part, pack)
+
+
+def yowasp(wheel: str, tool: str, arguments: list[str], folder: Path | str) -> None:
+    launch = f"import sys, yowasp_{wheel} as wheel; sys.exit(wheel.run_{tool}(sys.argv[1:]))"
     run_tool(tool.split("_")[0], python_tool("-c", launch, *arguments), folder)
 
 

@@ -1,8 +1,11 @@
 """Synthesise a core, place and route it, and check that the netlist still computes what the model does."""
 
 import re
+import shutil
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,15 +13,16 @@ from amaranth.lib.wiring import Signature
 
 from ...model.data.dataset import Dataset
 from ...model.errors import FixtronError
+from ...model.files import require_writable, staged
 from ...model.learning.problem import Problem
 from ...model.learning.training import Progress
 from ...model.numbers.config import require_choice
 from ...model.saved import SavedModel
-from ...rtl.bus.axi import port_list
+from ...rtl.bus.axi import AxiCore, port_list
 from ...rtl.core import TRAIN, Core
-from ...rtl.flow.fitting import require_dsps
+from ...rtl.flow.fitting import CHOICES, fit
 from ...rtl.flow.parts import PARTS, Part
-from ...rtl.flow.synthesis import Timing, synthesised
+from ...rtl.flow.synthesis import Netlist, Timing, synthesised
 from ...rtl.flow.verilog import core_verilog
 from ..checker import Difference
 from ..jobs import Job, plan_job
@@ -34,7 +38,7 @@ STAGES = 4
 
 @dataclass(frozen=True)
 class Synthesis:
-    """`counts` has `luts`, `ffs`, `dsps` and `brams`. A part with counts only leaves the rest None.
+    """`counts` are those of a `Netlist`. A part with counts only leaves the rest None.
 
     `cycles` and `checks` come from simulating the run on the data. `netlist_checked` says whether the
     netlist was simulated too, and `difference` where it, or that run, parted from the model.
@@ -48,6 +52,7 @@ class Synthesis:
     cycles: int | None = None
     netlist_checked: bool = False
     difference: Difference | None = None
+    files: tuple[Path, ...] = ()
 
     @property
     def checks_per_second(self) -> float | None:
@@ -65,12 +70,33 @@ def synthesise(
     pack: bool = True,
     placer_seed: int = 1,
     check_netlist: bool = True,
+    out: str | Path | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Synthesis:
-    """Measure the core that `write_bundle` would export. The other arguments are those of `simulate`."""
+    """Measure the core that `write_bundle` would export, made leaner if its defaults do not fit the part.
+
+    The folder `out` gets the netlist, the report and the logs. The other arguments are those of `simulate`.
+    """
+    free = left_open(options, data)
     job = plan_job(data, mode, model, options)
-    return synthesise_job(job, part, pack, placer_seed, check_netlist, progress)
+    return synthesise_job(job, part, pack, placer_seed, check_netlist, out, free, progress)
+
+
+def left_open(options: dict[str, Any], data: Dataset | Problem | None = None) -> set[str]:
+    """The choices that fitting may make, because these options do not."""
+    free = {name for name in CHOICES if options.get(name) is None}
+    return free - {"capacity"} if isinstance(data, Problem) else free
+
+
+def fitted(
+    job: Job, part: Part, free: Collection[str], design: Callable[[Core], Any], others: dict[str, Part]
+) -> Job:
+    """The job on a core that should fit the part. The arguments are those of `fit`."""
+    rows = len(job.problem.y) if job.mode == TRAIN else job.core.capacity
+    core = fit(job.core, part, free, rows, design, others)
+    problem = replace(job.problem, config=core.config) if job.mode == TRAIN else job.problem
+    return replace(job, core=core, problem=problem)
 
 
 def synthesise_job(
@@ -79,29 +105,45 @@ def synthesise_job(
     pack: bool = True,
     placer_seed: int = 1,
     check_netlist: bool = True,
+    out: str | Path | None = None,
+    free: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Synthesis:
     require_choice("--part", part, tuple(PARTS))
-    target, core = PARTS[part], job.core
+    target = PARTS[part]
     check_netlist = check_netlist and bool(target.device)
     if check_netlist and not is_present("icarus"):
         raise FixtronError(
             f"simulating the netlist needs {INSTALL['icarus']}: install that, or add --no-check-netlist"
         )
-    require_dsps(core, target)
+    if out is not None:
+        require_writable(Path(out, "netlist.json"))
+    job = fitted(job, target, free, AxiCore, {f"--part {name}": each for name, each in PARTS.items()})
+    core = job.core
     stage = progress or (lambda done, total: None)
 
     stage(0, STAGES)
     with synthesised(core_verilog(core), core.name, Signature(port_list(core)), target, pack) as netlist:
-        found = Synthesis(core, target, netlist.counts, netlist_checked=check_netlist)
-        if not target.device:
+        found = _measured(job, target, netlist, placer_seed, check_netlist, stage)
+        if out is None:
             return found
-        netlist.require_fit()
-        stage(1, STAGES)
-        if check_netlist and (difference := netlist_difference(job, target, netlist.verilog())):
-            return replace(found, difference=difference)
-        stage(2, STAGES)
-        timing = netlist.place_and_route(placer_seed)
+        if not check_netlist:
+            netlist.verilog()
+        with staged(out) as scratch:
+            names = sorted(Path(shutil.copy(file, scratch)).name for file in netlist.folder.iterdir())
+    return replace(found, files=tuple(Path(out, name) for name in names))
+
+
+def _measured(job: Job, part: Part, netlist: Netlist, seed: int, check: bool, stage: Progress) -> Synthesis:
+    found = Synthesis(job.core, part, netlist.counts, netlist_checked=check)
+    if not part.device:
+        return found
+    netlist.require_fit()
+    stage(1, STAGES)
+    if check and (difference := netlist_difference(job, part, netlist.verilog())):
+        return replace(found, difference=difference)
+    stage(2, STAGES)
+    timing = netlist.place_and_route(seed)
     stage(3, STAGES)
     run = simulate_job(_bounded(job))
     checks = run.result.checks if run.result else None

@@ -6,7 +6,7 @@ import shutil
 import stat
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple
 from functools import cache
@@ -37,7 +37,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("FIXTRON_CACHE") or platformdirs.user_cache_dir("fixtron")).absolute()
 
 
-def cached_path(simulator: str, core: Core, verilog: str | None = None, waves: bool = False) -> Path:
+def cached_path(simulator: str, core: Core | None, verilog: str | None = None, waves: bool = False) -> Path:
     """Where the program stands, or will. Its name is a hash of all that goes into it."""
     tool = {"verilator": "verilator", "icarus": "iverilog", "cxxrtl": cxx() or "c++"}[simulator]
     design = astuple(core), verilog  # a core's repr leaves out the starting weights
@@ -54,18 +54,23 @@ def _stamp(tool: str) -> tuple[str, float] | None:
 
 
 def build(simulator: str, core: Core, verilog: str | None = None, waves: bool = False) -> Path:
-    """The program that simulates the core, or `verilog` in its place.
+    """The program that simulates the core, or `verilog` in its place."""
+    path = cached_path(simulator, core, verilog, waves)
+    return built_once(path, lambda folder: BUILDERS[simulator](folder, core, verilog, waves))
+
+
+def built_once(path: Path, make: Callable[[Path], None]) -> Path:
+    """`path`, which if need be becomes the `PROGRAM` that `make` leaves in an empty folder.
 
     It enters the cache by one rename, so a build that is killed, or two at once, leave nothing half made.
     It ends in a checksum, so one that is damaged later is built again.
     """
-    path = cached_path(simulator, core, verilog, waves)
     if _is_intact(path):
         return path
     with _writing_cache(), staged(path.parent):
         pass  # refuse before the build, and not after it
     with tempfile.TemporaryDirectory(prefix="fixtron-") as folder:
-        BUILDERS[simulator](Path(folder), core, verilog, waves)
+        make(Path(folder))
         _keep(Path(folder, PROGRAM), path)
     return path
 
@@ -124,8 +129,13 @@ def _write_harness(folder: Path, core: Core, prefix: str, underscore: str) -> No
 def _build_verilator(folder: Path, core: Core, verilog: str | None, waves: bool) -> None:
     (folder / "core.v").write_text(_design(core, verilog))
     _write_harness(folder, core, "", "_")
+    verilate(folder, core.name, waves)
+
+
+def verilate(folder: Path, top: str, waves: bool = False) -> None:
+    """Make the `PROGRAM` from the folder's `core.v` and `harness.cpp`."""
     command = ["verilator", "--cc", "--exe", "-O3", "-Wno-fatal", f"-D{JUNK_MACRO}", "--prefix", "Vcore"]
-    command += ["--top-module", core.name, "-o", f"../{PROGRAM}"]
+    command += ["--top-module", top, "-o", f"../{PROGRAM}"]
     command += ["--trace", "-CFLAGS", "-DWAVES"] if waves else []
     run_tool("Verilator", [*command, "core.v", "harness.cpp"], folder)
     with _shared_runtime(folder / "obj_dir", waves) as objects:
