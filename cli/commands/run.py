@@ -7,9 +7,9 @@ import click
 
 from ... import model
 from ..options import DATA, RUNNING, SAVING, TRAINING, Options, json_flag, option
-from ..output import print_facts, print_json, print_table, progress_bar
+from ..output import print_facts, print_json, print_updates, progress_bar
 from ..runs import read_data, report, report_predictions
-from ..summary import core_keys, describe_core, problem_facts, update_headings, update_rows
+from ..summary import core_keys, describe_core, problem_facts
 
 CLIP = option("--clip", "Saturate values outside the core's input format, and do not refuse.", is_flag=True)
 SETTINGS = Options(CLIP, *TRAINING.options)
@@ -31,6 +31,7 @@ def run(data: str, port: str, trace: bool, **values: Any) -> int:
     --update-margin, --init and --shuffle. The rest are built in, and must agree if they are given.
     """
     from ...board.device import Device
+    from ...model.views.trace import update_columns
 
     with Device(port) as device, progress_bar("running") as progress:
         predicts = "predict" in (values["mode"], device.core.kind)
@@ -56,8 +57,7 @@ def run(data: str, port: str, trace: bool, **values: Any) -> int:
         click.echo(f"fixtron: hardware and model differ at {done.difference}", err=True)
         return 1
     if trace and not as_json:
-        updates = [(number, *row) for number, row in enumerate(update_rows(result), 1)]
-        print_table(["update", *update_headings(result.problem.config)], updates)
+        print_updates(result.updates, update_columns(result))
     if done.predictions is None:
         report(result, values, extra, is_stream=done.mode != "train")
     else:

@@ -17,7 +17,7 @@ from ..core import Core
 from .parts import NOUNS, Part
 
 CHOICES = frozenset({"lanes", "lookahead", "capacity"})
-CELLS_A_REGISTER_BIT = 1.4
+CELLS_A_REGISTER_BIT = 1.4  # of an iCE40: placed cores take 1.3 to 1.5
 ROUGHNESS = 1.15  # an estimate of the fabric must be this far over the part before a core is refused for it
 
 

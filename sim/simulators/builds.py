@@ -40,7 +40,7 @@ def cache_folder() -> Path:
 def cached_path(simulator: str, core: Core | None, verilog: str | None = None, waves: bool = False) -> Path:
     """Where the program stands, or will. Its name is a hash of all that goes into it."""
     tool = {"verilator": "verilator", "icarus": "iverilog", "cxxrtl": cxx() or "c++"}[simulator]
-    design = astuple(core), verilog  # a core's repr leaves out the starting weights
+    design = core and astuple(core), verilog  # a core's repr leaves out the starting weights
     return _named(simulator, (design, waves and simulator != "icarus", _source_hash(SOURCES), _stamp(tool)))
 
 

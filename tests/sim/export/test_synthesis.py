@@ -6,9 +6,9 @@ import pytest
 from amaranth.lib.wiring import Signature
 
 from fixtron.model import FixtronError, load, prepare
-from fixtron.rtl.bus.axi import port_list
+from fixtron.rtl.bus.axi import AxiCore, port_list
 from fixtron.rtl.core import plan
-from fixtron.rtl.flow.fitting import fewest_dsps
+from fixtron.rtl.flow.fitting import Needs
 from fixtron.rtl.flow.parts import PARTS
 from fixtron.rtl.flow.synthesis import Timing, synthesised
 from fixtron.rtl.flow.verilog import core_verilog
@@ -23,15 +23,28 @@ SMALL = ["overlap", "--rows", 300, "--features", 3, "--input-format", "Q4.4", "-
 
 
 @needs("icarus")
-@pytest.mark.parametrize("part", ["ecp5-25k", "up5k"])
-def test_a_core_is_placed_and_its_netlist_matches(fixtron, part):
-    report = fixtron("synth", *SMALL, "--max-epochs", 3, "--part", part, "--json").json
+def test_a_core_is_placed_and_its_netlist_matches(fixtron, tmp_path):
+    report = fixtron("synth", *SMALL, "--max-epochs", 3, "--out", tmp_path, "--json").json
     assert report["netlist_match"] is True
-    assert report["dsps"] == 3  # an odd count is where Yosys loses an iCE40 multiplier
+    assert report["dsps"] == 3
     assert min(report["luts"], report["ffs"], report["brams"], report["fmax_mhz"]) > 0
     assert report["checks"] == 900
     assert report["cycles"] == fixtron("simulate", *SMALL, "--max-epochs", 3, "--json").json["cycles"]
     assert " -> " in report["critical_path"]
+    assert sorted(map(str, tmp_path.iterdir())) == report["files"]
+    assert f"{report['fmax_mhz']:.2f} MHz" in (tmp_path / "nextpnr.log").read_text()
+    assert all((tmp_path / name).stat().st_size for name in ("netlist.v", "report.json", "yosys.log"))
+
+
+@needs("icarus")
+def test_an_ice40_netlist_matches_and_has_the_blocks_that_were_foreseen():
+    """An odd count is where Yosys loses a multiplier. The manual's bitstream places a core on this part."""
+    job, part = plan_job(load("overlap", rows=300, features=3), None, None, dict(FORMATS)), PARTS["up5k"]
+    foreseen = Needs.of(AxiCore(job.core)).on(part)
+    with synthesised(core_verilog(job.core), "fixtron", Signature(port_list(job.core)), part) as mapped:
+        assert (mapped.counts["dsps"], mapped.counts["brams"]) == (3, foreseen["brams"])
+        assert foreseen["dsps"] == 3
+        assert netlist.netlist_difference(job, part, mapped.verilog()) is None
 
 
 def test_throughput_is_the_clock_over_the_cycles_a_check():
@@ -46,7 +59,7 @@ def test_a_line_rate_netlist_matches_and_has_the_dsps_that_were_foreseen():
     )
     part = PARTS["ecp5-25k"]
     with synthesised(core_verilog(job.core), "fixtron", Signature(port_list(job.core)), part) as mapped:
-        assert mapped.counts["dsps"] == fewest_dsps(job.core, part) == 2 + 6 + 1
+        assert mapped.counts["dsps"] == Needs.of(AxiCore(job.core)).on(part)["dsps"] == 2 + 6 + 1
         assert netlist.netlist_difference(job, part, mapped.verilog()) is None
 
 
@@ -62,10 +75,12 @@ def test_a_line_rate_core_that_does_not_fit_is_refused_before_synthesis(fixtron,
         "--weight-format",
         "Q9.7",
         "--line-rate",
+        "--lanes",
+        8,
         "--no-check-netlist",
     )
     assert run.status == 2
-    assert "at least 44 DSPs" in run.err and "leave out --line-rate" in run.err
+    assert "about 44 DSPs" in run.err and "leave out --line-rate" in run.err
 
 
 def test_xc7_gives_counts_alone(fixtron):
@@ -95,12 +110,8 @@ def test_packing_moves_registers_and_a_spoilt_netlist_is_caught():
 
 
 def test_a_core_that_does_not_fit_names_the_resource_and_the_remedy():
-    with pytest.raises(
-        FixtronError, match=r"needs at least 9 DSPs and the iCE40 UP5K has 8: use fewer --lanes"
-    ):
-        synthesise(
-            load("separable", features=9), part="up5k", lookahead=False, check_netlist=False, **FORMATS
-        )
+    with pytest.raises(FixtronError, match=r"about 9 DSPs and the iCE40 UP5K has 8: leave out --lanes"):
+        synthesise(load("separable", features=9), part="up5k", lanes=9, check_netlist=False, **FORMATS)
 
 
 def test_the_netlist_check_says_what_it_needs(fixtron, monkeypatch):
