@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 from amaranth import ClockDomain, Module, Signal
+from amaranth.lib import wiring
 from amaranth.sim import Simulator
 
 from fixtron.board import building, top
 from fixtron.board.boards import BOARDS
-from fixtron.model import load
+from fixtron.rtl.bus.port import Bus
 from fixtron.rtl.flow.synthesis import Timing
-from fixtron.sim.jobs import plan_job
 
 
 @pytest.fixture
@@ -31,7 +31,9 @@ def router(monkeypatch, tmp_path):
         yield SimpleNamespace(folder=folder, counts={}, place_and_route=place_and_route)
 
     monkeypatch.setattr(building, "mapped", mapped)
-    monkeypatch.setattr(building, "design_files", lambda core, board, mhz: {"fixtron.v": f"// {mhz} MHz", "board.json": ""})
+    monkeypatch.setattr(
+        building, "design_files", lambda core, board, mhz: {"fixtron.v": f"// {mhz} MHz", "board.json": ""}
+    )
     monkeypatch.setattr(building, "yowasp", lambda *_: None)
     monkeypatch.setattr(building, "_pll", lambda *_: "")
     return router
@@ -71,7 +73,12 @@ def test_the_lamps_and_the_button_have_the_boards_polarity(monkeypatch):
     lamps = {name: Signal() for name in top.LAMPS}
     resets = Signal()
 
-    class Core(top.Peripheral):
+    class Core(wiring.Component):
+        map = SimpleNamespace(address_bits=12)
+
+        def __init__(self, core):
+            super().__init__({"bus": wiring.In(Bus(12))} | dict.fromkeys(lamps, wiring.Out(1)))
+
         def elaborate(self, platform):
             m, was_reset = Module(), Signal(init=1)
             m.d.sync += was_reset.eq(0)
@@ -86,23 +93,23 @@ def test_the_lamps_and_the_button_have_the_boards_polarity(monkeypatch):
     monkeypatch.setattr(top, "Peripheral", Core)
     monkeypatch.setattr(top, "Instance", wire)
     monkeypatch.setattr(top, "RESET_BITS", 2)
-    board = top.Top(plan_job(load("not"), None, None, {}).core, BOARDS["icebreaker"], 12)
+    board = top.Top(None, BOARDS["icebreaker"], 12)
     m = Module()
-    m.domains.sync, m.submodules.board = (clock := ClockDomain("sync")), board
+    m.domains.outer, m.submodules.board = (clock := ClockDomain("outer")), board
     m.d.comb += board.oscillator.eq(clock.clk)
 
     async def bench(ctx):
         for level, is_reset in ((1, 0), (0, 1), (1, 0)):
             ctx.set(board.button, level)
-            await ctx.tick().repeat(12)
+            await ctx.tick("outer").repeat(12)
             assert ctx.get(resets) == is_reset
         for name, levels in {"busy": [1, 1, 1], "converged": [0, 0, 1], "error": [0, 1, 0]}.items():
             for each, lamp in lamps.items():
                 ctx.set(lamp, each == name)
-            await ctx.tick().repeat(2)
+            await ctx.tick("outer").repeat(2)
             assert [ctx.get(getattr(board, each)) for each in top.LAMPS] == levels
 
     simulator = Simulator(m)
-    simulator.add_clock(1e-6)
+    simulator.add_clock(1e-6, domain="outer")
     simulator.add_testbench(bench)
     simulator.run()

@@ -3,6 +3,7 @@
 import pytest
 from amaranth import Module, Signal, signed
 
+from fixtron.cli.commands.verilog import _needs
 from fixtron.model import FixtronError
 from fixtron.model.numbers.defaults import configure
 from fixtron.rtl.blocks.ram import Ram
@@ -49,7 +50,8 @@ def test_rows_that_cannot_fit_are_sent_to_the_first_part_that_holds_them():
 
 def test_verilog_says_what_a_core_needs_and_when_nothing_holds_it(fixtron, tmp_path):
     sizes = ["--features", 2, "--input-format", "Q1.7", "--weight-format", "Q9.7", "--out", tmp_path]
-    small = fixtron("verilog", *sizes, "--rows", 256, "--max-epochs", 1, "--json").json
-    assert small["dsps"] == 2 and small["memory_bits"] > 256 * 16 and "up5k" in small["parts"]
-    large = fixtron("verilog", *sizes, "--rows", 4, "--capacity", 1_000_000, "--max-epochs", 1).out
-    assert "no part that Fixtron knows: ecp5-85k has 208 block RAMs" in large
+    small = fixtron("verilog", *sizes, "--core", "predict", "--json").json
+    assert small["dsps"] == 2 and small["memory_bits"] > 0 and "up5k" in small["parts"]
+    keys, facts = _needs(core_of(2, 1_000_000, lookahead=False))
+    assert keys["memory_bits"] > 16_000_000 and not keys["parts"]
+    assert "no part that Fixtron knows: ecp5-85k has 208 block RAMs" in facts["should fit"]
