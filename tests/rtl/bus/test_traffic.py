@@ -3,8 +3,10 @@
 from functools import partial
 
 import pytest
+from amaranth.sim import Simulator
 
 from fixtron.model import configure
+from fixtron.rtl.bus.peripheral import Peripheral
 from fixtron.rtl.core import ONLINE, PREDICT, TRAIN, plan
 from fixtron.sim.simulation import check
 from fixtron.sim.stimulus.commands import Op, Stimulus
@@ -85,3 +87,33 @@ def test_a_trace_can_be_polled():
     stimulus.add(Op.WAIT)
     stimulus.read("status", lambda: {"converged": 1})
     assert check(stimulus, "icarus") is None
+
+
+def test_a_core_with_no_streams_answers_by_its_registers():
+    """Weights 1 and -2 and a bias of 3 give the row (2, 4) a score of -3, a mistake for its label of +1."""
+    core = plan(configure(2, 4, "Q4.0", weight_format="Q8.0", init=[1, -2, 3]), kind="predict")
+    peripheral = Peripheral(core)
+    bus = peripheral.bus
+
+    async def access(ctx, name, word=None):
+        ctx.set(bus.address, peripheral.map[name].offset)
+        ctx.set(bus.write, word is not None)
+        ctx.set(bus.write_data, word or 0)
+        ctx.set(bus.strobes, 0b1111)
+        ctx.set(bus.request, 1)
+        await ctx.tick()
+        ctx.set(bus.request, 0)
+        refused, read = await ctx.tick().sample(bus.refused, bus.read_data).until(bus.done)
+        assert not refused
+        return read
+
+    async def testbench(ctx):
+        await access(ctx, "control", 1)
+        await access(ctx, "row", 0x01_04_02)
+        await ctx.tick().repeat(50)
+        assert [await access(ctx, "result") for _ in range(2)] == [0b001, 2**32 - 3]
+
+    simulator = Simulator(peripheral)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(testbench)
+    simulator.run()

@@ -28,7 +28,8 @@ CORNERS = {
     "dual_cubic": FOLDED | {"kind": "dual", "degree": 3, "rows": 2},
     "unit_smallest": SMALLEST | {"kind": "unit"},
     "unit_folded": FOLDED | {"kind": "unit", "weight_format": "Q34.4", "rate": 0.75},
-    "classes_at_line_rate": FOLDED | {"classes": 3, "line_rate": True, "update_margin": 40},
+    "classes_at_line_rate": FOLDED
+    | {"classes": 3, "line_rate": True, "update_margin": 40, "stream_bits": 32},
     "predict_classes": SMALLEST | {"kind": "predict", "classes": 4, "init": "1,-2"},
 }
 each_corner = pytest.mark.parametrize("name", CORNERS)
