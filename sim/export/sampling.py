@@ -11,7 +11,7 @@ from ...model.numbers.config import Config
 from ...model.numbers.quantising import quantise
 from ...rtl.core import Core
 from ..jobs import ACCESS_CYCLES, Job
-from ..simulators.runners import COSTS
+from ..simulators.runners import COSTS, relative_size
 from ..stimulus.exercise import STREAMED_ROWS
 
 SEEDED_ROWS = 64
@@ -33,7 +33,7 @@ def seeded_problem(config: Config, seed: int) -> Problem:
 
 def shortened(core: Core, problem: Problem) -> Problem:
     """The problem, with fewer epochs and then fewer rows until its run is short."""
-    budget = RUN_SECONDS * COSTS["icarus"].cycles_per_second / (1 + core.lanes / 8)
+    budget = RUN_SECONDS * COSTS["icarus"].cycles_per_second / relative_size(core)
     most_rows = max(1, int(budget / core.row_cycles)) if core.capacity else STREAMED_ROWS
     epochs, rows = problem.config.max_epochs, min(len(problem.y), most_rows)
     while True:

@@ -17,10 +17,11 @@ from ...model.numbers.config import require_choice
 from ...rtl.bus.codec import Codec
 from ...rtl.core import Core
 from ...rtl.flow.tools import tool_failure
+from ...rtl.schedule import Schedule
 from ..checker import SimulationFault
 from ..stimulus.commands import to_hex
 from .amaranth_harness import run_amaranth
-from .builds import build, cached_path, cxx
+from .builds import build, cached_path, cxx, runtime_path
 from .waves import piped_to, writing_waves
 
 CHUNK_RECORDS = 4096
@@ -34,11 +35,19 @@ class Cost(NamedTuple):
 
 
 COSTS = {
-    "amaranth": Cost(1, 3e3),
-    "icarus": Cost(2, 2e4),
-    "verilator": Cost(7, 5e6),
-    "cxxrtl": Cost(10, 1e6),
+    "amaranth": Cost(0.8, 2e3),
+    "icarus": Cost(1.3, 7e3),
+    "verilator": Cost(4, 3e6),
+    "cxxrtl": Cost(13, 1e6),
 }
+RUNTIME_SECONDS = 4  # for Verilator's library, the first time
+
+
+def relative_size(core: Core) -> float:
+    """How many times as long as a small core it takes to build, and to simulate for a cycle."""
+    band = Schedule(core).mac.stale_rows if core.line_rate else 0
+    return 1 + core.lanes * (1 + band / 10) / 18
+
 
 INSTALL = {
     "icarus": "Icarus Verilog (apt install iverilog, or brew install icarus-verilog)",
@@ -78,11 +87,12 @@ def quickest(core: Core, cycles: int, waves: bool = False, verilog: str | None =
     """The simulator present that should finish this many cycles first, of those that can run `verilog`."""
 
     def seconds(simulator: str) -> float:
-        is_built = simulator != "amaranth" and cached_path(simulator, core, verilog, waves).exists()
-        cost = COSTS[simulator]
-        return (0 if is_built else cost.build_seconds) + cycles * (
-            1 + core.lanes / 8
-        ) / cost.cycles_per_second
+        cost, size = COSTS[simulator], relative_size(core)
+        running = size * cycles / cost.cycles_per_second
+        if simulator != "amaranth" and cached_path(simulator, core, verilog, waves).exists():
+            return running
+        lacks_runtime = simulator == "verilator" and not runtime_path(waves).exists()
+        return running + size * cost.build_seconds + RUNTIME_SECONDS * lacks_runtime
 
     present = [*filter(is_present, COSTS if verilog is None else READ_VERILOG)]
     if not present:

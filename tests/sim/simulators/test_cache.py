@@ -111,3 +111,21 @@ def test_a_cache_that_cannot_be_written_is_named_before_the_build(fixtron, tmp_p
     monkeypatch.delitem(builds.BUILDERS, "icarus")
     status, _, message = fixtron("simulate", "textbook", "--simulator", "icarus")
     assert status == 2 and f"kept in {tmp_path / name} (" in message and "set FIXTRON_CACHE" in message
+
+
+@needs("verilator")
+def test_verilator_compiles_its_library_once_and_again_if_damaged(cache, tmp_path):
+    def objects_given(name):
+        (tmp_path / name).mkdir()
+        with builds._shared_runtime(tmp_path / name, waves=False) as folder:
+            given = {file.name: file.read_text() for file in folder.iterdir()}
+            for compiled in ("verilated.o", "harness.o"):
+                (folder / compiled).write_text(name)
+        return given
+
+    assert objects_given("first") == {}
+    assert objects_given("second") == objects_given("third") == {"verilated.o": "first"}
+    (library,) = cache.iterdir()
+    library.write_bytes(library.read_bytes().replace(b"first", b"frost"))
+    assert objects_given("fourth") == {}
+    assert objects_given("fifth") == {"verilated.o": "fourth"}

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from fixtron.model import FixtronError, load
+from fixtron.model import FixtronError, configure, load
+from fixtron.rtl.core import plan
 from fixtron.sim import simulate
 from fixtron.sim.simulators.runners import is_present, quickest
 from support.hardware import each_simulator, needs
@@ -85,3 +86,11 @@ def test_a_compiler_that_make_cannot_run_is_named(fixtron, install):
     install("g++", "echo 'g++: cannot execute cc1plus' >&2; exit 127")
     status, _, message = fixtron("simulate", "textbook", "--rate", 3, "--simulator", "verilator")
     assert (status, message) == (2, "fixtron: Verilator failed: g++: cannot execute cc1plus\n")
+
+
+@needs("icarus")
+@needs("verilator")
+def test_a_wide_core_is_not_compiled_for_a_short_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("FIXTRON_CACHE", str(tmp_path))
+    wide = plan(configure(512, 16, "Q4.4"), lanes=512)
+    assert [quickest(wide, cycles) for cycles in (100, 5_000, 100_000)] == ["amaranth", "icarus", "verilator"]
