@@ -23,7 +23,7 @@ def measured(name, data, folder):
     if device.format(size=name[-3:-1]) not in Path(folder, "unpacked").read_text():
         raise SystemExit(f"the bitstream for {name} is for another device")
     with emulated(folder) as emulator, Device(emulator.port) as board:
-        if difference := board.run(data).difference:
+        if difference := board.run(data, clip=True).difference:
             raise SystemExit(f"{name} and the model differ at {difference}")
     fabric = (
         f"{counts['logic_cells']:,} logic cells" if "logic_cells" in counts else f"{counts['luts']:,} LUTs"

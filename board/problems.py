@@ -102,8 +102,8 @@ def _require_range(config: Config, data: Dataset) -> None:
         place = data.place(row) if data.place else f"row {row + 1}"
         raise FixtronError(
             f"{data.name} has {counted(clipped, 'value')} outside the core's {inputs.describe()}, such as "
-            f"{data.x[row, column]:g} for {data.feature_names[column]!r} in {place}: give the --scale that "
-            f"the bitstream had, add --clip, or {REBUILD}"
+            f"{data.x[row, column]:g} for {data.feature_names[column]!r} in {place}: "
+            f"{'give any --scale that the bitstream had, ' * (not data.scaling)}add --clip, or {REBUILD}"
         )
 
 
