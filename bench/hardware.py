@@ -71,7 +71,8 @@ def size(part, features, lanes, inputs, weights):
     if found.timing:
         cost = found.cycles / found.checks / found.core.beats
         speed = [f"{found.timing.fmax_mhz:.1f}", f"{cost:.3f}", f"{found.checks_per_second / 1e6:.1f}"]
-    return [part, features, lanes, f"{inputs}, {weights}", *speed, *(f"{n:,}" for n in found.counts.values())]
+    counts = (f"{found.counts[name]:,}" for name in found.part.cells)
+    return [part, features, lanes, f"{inputs}, {weights}", *speed, *counts]
 
 
 def sizes():

@@ -47,7 +47,7 @@ class Placed(NamedTuple):
 def place(design):
     verilog, ports = design.export()
     with synthesised(verilog, design.core.name, ports, PARTS[design.part], design.pack) as netlist:
-        return Placed(netlist.counts, [netlist.place_and_route(seed).fmax_mhz for seed in design.seeds])
+        return Placed(dict(netlist.counts), [netlist.place_and_route(seed).fmax_mhz for seed in design.seeds])
 
 
 def place_all(designs):
