@@ -33,3 +33,11 @@ def test_examples_run(page, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_guide_to_the_code_names_files_that_exist():
+    names = set(re.findall(r"`([\w/.]+(?:\.py|/))`", (ROOT / "docs/development.md").read_text()))
+    assert len(names) > 40
+    sources = [path for path in ROOT.glob("[a-z]*/**/*") if "build" not in path.relative_to(ROOT).parts]
+    paths = [f"/{path.relative_to(ROOT)}{'/' * path.is_dir()}" for path in (*sources, *ROOT.iterdir())]
+    assert [name for name in names if not any(path.endswith(f"/{name}") for path in paths)] == []
