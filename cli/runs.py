@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from .. import model
 from ..model.files import require_writable
+from ..model.views.facts import problem_facts, result_facts, source_facts
 from ..model.wording import counted
 from .options import CAPACITY, DATA, HARDWARE, TRAINING
 from .output import print_facts, print_json, print_lines
-from .summary import problem_facts, result_facts, source_facts
 
 if TYPE_CHECKING:
     from ..sim.jobs import Job

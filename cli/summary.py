@@ -1,29 +1,8 @@
-"""What the commands say of data, runs and cores. Notebooks share the words."""
+"""What the commands say of a core. The words for data and runs are in `model.views.facts`."""
 
 from typing import Any
 
-from ..model.views.facts import (
-    data_facts,
-    describe_classes,
-    describe_core,
-    format_facts,
-    problem_facts,
-    result_facts,
-    source_facts,
-)
 from ..rtl.flow.parts import NOUNS, Part
-
-__all__ = [
-    "core_keys",
-    "count_facts",
-    "data_facts",
-    "describe_classes",
-    "describe_core",
-    "format_facts",
-    "problem_facts",
-    "result_facts",
-    "source_facts",
-]
 
 
 def count_facts(counts: dict[str, int], part: Part) -> dict[str, str]:
@@ -36,4 +15,5 @@ def count_facts(counts: dict[str, int], part: Part) -> dict[str, str]:
 
 def core_keys(core: Any) -> dict[str, Any]:
     """What `--json` says of a core."""
-    return {"core": core.kind, "lanes": core.lanes, "lookahead": core.lookahead, "line_rate": core.line_rate}
+    keys = {"core": core.kind, "lanes": core.lanes, "lookahead": core.lookahead}
+    return keys | {"line_rate": core.line_rate, "stream_bits": core.stream_bits}

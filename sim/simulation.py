@@ -100,7 +100,7 @@ def simulate(
     `mode` is `train`, `online` or `predict`, and the core starts with the weights of `model`.
     `simulator` is `amaranth`, `cxxrtl`, `verilator` or `icarus`; by default, the quickest one present.
     `verilog` stands in for the exported core, as a netlist would.
-    `options` are those of `train`, and `kind`, `lanes`, `lookahead` and `line_rate` for the core.
+    `options` are those of `train`, and `kind`, `lanes`, `lookahead`, `line_rate` and `stream_bits`.
     """
     job = plan_job(data, mode, model, options)
     return simulate_job(job, simulator=simulator, vcd=vcd, trace=trace, progress=progress, verilog=verilog)

@@ -5,11 +5,12 @@ from typing import Any
 import click
 
 from ...board.boards import BOARDS
+from ...model.views.facts import describe_core, problem_facts
 from ...rtl.flow.parts import PARTS
 from ..options import CAPACITY, DATA, HARDWARE, RUNNING, TRAINING, Options, json_flag, option
 from ..output import print_facts, print_json, progress_bar
 from ..runs import read_job
-from ..summary import core_keys, count_facts, describe_core, problem_facts
+from ..summary import core_keys, count_facts
 from .synth import PLACER_SEED
 
 FLOW = Options(

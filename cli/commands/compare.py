@@ -8,9 +8,9 @@ import click
 from ... import model
 from ...model.files import require_writable
 from ...model.numbers.config import OVERFLOWS, ROUNDINGS
+from ...model.views.facts import data_facts
 from ..options import DATA, FOLDER, SIMULATOR, TRAINING, Options, json_flag, option
 from ..output import print_facts, print_json, print_rows, print_written, printable, progress_bar
-from ..summary import data_facts
 
 GRID = Options(
     option("--input-format", "Input formats to try.", metavar="Qm.n,..."),

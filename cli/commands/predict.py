@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from ... import model
+from ...model.views.facts import describe_classes, source_facts
 from ...model.wording import counted
 from ..options import GENERATING, READING, json_flag
 from ..output import print_facts, print_json, print_lines
-from ..summary import describe_classes, source_facts
 
 
 @READING

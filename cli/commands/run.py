@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from ... import model
+from ...model.views.facts import describe_core, problem_facts
 from ..options import DATA, RUNNING, SAVING, TRAINING, Options, json_flag, option
 from ..output import print_facts, print_json, print_updates, progress_bar
 from ..runs import read_data, report, report_predictions
-from ..summary import core_keys, describe_core, problem_facts
+from ..summary import core_keys
 
 CLIP = option("--clip", "Saturate values outside the core's input format, and do not refuse.", is_flag=True)
 SETTINGS = Options(CLIP, *TRAINING.options)

@@ -9,6 +9,7 @@ import click
 
 from ... import model
 from ...model.files import require_writable
+from ...model.views.facts import problem_facts
 from ..options import (
     CAPACITY,
     DATA,
@@ -22,7 +23,7 @@ from ..options import (
 )
 from ..output import print_facts, print_json, print_updates, progress_bar
 from ..runs import read_job, report, report_predictions
-from ..summary import core_keys, problem_facts
+from ..summary import core_keys
 
 if TYPE_CHECKING:
     from ...sim import Simulation

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from ... import model
+from ...model.views.facts import data_facts
 from ..options import DATA, TRAINING, json_flag, typed
 from ..output import print_facts, print_json, print_lines, progress_bar
-from ..summary import data_facts
 
 
 @DATA

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...model.views.facts import describe_core, problem_facts
 from ...rtl.flow.parts import PARTS
 from ..options import CAPACITY, DATA, HARDWARE, RUNNING, TRAINING, Options, choice, json_flag, option
 from ..output import print_facts, print_json, print_written, progress_bar
 from ..runs import read_job
-from ..summary import core_keys, count_facts, describe_core, problem_facts
+from ..summary import core_keys, count_facts
 
 if TYPE_CHECKING:
     from ...sim import Synthesis

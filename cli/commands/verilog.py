@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from ... import model
+from ...model.views.facts import describe_core, format_facts, problem_facts
 from ...model.wording import counted
 from ...rtl.flow.parts import NOUNS, PARTS
 from ..options import CAPACITY, DATA, HARDWARE, TRAINING, Options, json_flag, option, typed
 from ..output import print_facts, print_json
-from ..summary import core_keys, describe_core, format_facts, problem_facts
+from ..summary import core_keys
 
 IDENTITY = Options(option("--name", "The name of the module and its files. [default: fixtron]"))
 LARGEST_PART = "ecp5-85k"

@@ -118,5 +118,6 @@ def _accuracies(training: float | None, test: float | None = None) -> str:
 def describe_core(core: Any) -> str:
     pace = "a row a clock" if core.row_cycles == 1 else f"{core.row_cycles:,} clocks a row"
     rows = f", room for {counted(core.capacity, 'row')}" if core.capacity else ""
+    streams = f", {core.stream_bits}-bit streams" if core.stream_bits else ""
     ahead = ", line rate" if core.line_rate else ", look-ahead" * core.lookahead
-    return f"{core.kind}, {counted(core.lanes, 'lane')} ({pace}){rows}{ahead}"
+    return f"{core.kind}, {counted(core.lanes, 'lane')} ({pace}){rows}{ahead}{streams}"
