@@ -16,6 +16,7 @@ from ..model.numbers.config import require_choice
 from ..model.saved import SavedModel
 from ..rtl.core import MODE_NAMES, ONLINE, PREDICT, TRAIN, Core
 from ..sim.checker import Difference
+from ..sim.records import predicted_labels
 from .checking import stream_difference, training_difference
 from .driver import Driver
 from .link import Link
@@ -125,9 +126,7 @@ class Device:
         return result
 
     def _labels(self, problem: Problem, words: np.ndarray) -> list[str]:
-        numbers = np.empty(len(words), np.intp)
-        numbers[problem.data_rows(np.arange(len(words)))] = self._driver.codec.predictions(words)
-        return [problem.data.classes[number] for number in numbers.tolist()]
+        return predicted_labels(self._driver.codec, problem, words)
 
 
 def _dataset(x: Any, y: Any, like: SavedModel | None, classes: Any = None) -> Dataset:

@@ -14,6 +14,7 @@ from ..model.numbers.config import ORDERS
 from ..rtl.bus.codec import Codec, to_words
 from ..rtl.bus.register_map import RegisterMap
 from ..rtl.core import ONLINE, TRAIN
+from ..sim.records import stop_of
 from ..sim.stimulus.training import COUNTERS
 from .description import read_core, read_registers, read_values, read_window
 from .link import Link, Step, read, wait, write
@@ -67,9 +68,7 @@ class Driver:
         checks, updates, overflows = self._counters()
         weights = read_window(self.link, windows["weights"])
         alphas = read_window(self.link, windows["alphas"], len(problem.y)) if "alphas" in windows else ()
-        stop = "converged" if status["converged"] else "limit" if status["limit"] else "stopped"
-        if mode == ONLINE:  # a stream has no end of its own, and counts as one epoch
-            stop = "limit" if updates else "converged"
+        stop = stop_of(status, mode, updates)
         self._held = tuple(weights)
         counts = checks, updates, overflows
         return Result.of_values(problem, stop, *counts, weights, raw_alpha=tuple(alphas), trace=trace)

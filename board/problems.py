@@ -16,7 +16,7 @@ from ..model.numbers.quantising import quantise
 from ..model.saved import SavedModel
 from ..model.wording import counted
 from ..rtl.core import MODE_NAMES, PREDICT, TRAIN, Core
-from ..sim.jobs import TRAINING_ONLY
+from ..sim.jobs import ONE_PASS, require_one_pass
 
 REBUILD = "build a bitstream for these data"
 BUILT_IN = {
@@ -54,10 +54,9 @@ def problem_for(
             _require_range(config, rows)
 
     if mode != TRAIN:
-        for name in rule.keys() & TRAINING_ONLY:
-            raise FixtronError(f"a stream's rows come once, in order: leave out --{name.replace('_', '-')}")
+        require_one_pass(rule)
         if config.form == "primal":
-            rule |= {"max_epochs": 1, "order": "cyclic", "pocket": False, "capacity": data.rows}
+            rule |= ONE_PASS | {"capacity": data.rows}
     if "init" in rule:
         if model:
             raise FixtronError("the saved model gives the starting weights: leave out --init")
@@ -99,10 +98,9 @@ def _require_range(config: Config, data: Dataset) -> None:
     if clipped:
         error = np.abs(data.x - np.ldexp(codes.astype(float), -inputs.fraction_bits))
         row, column = divmod(int(error.argmax()), data.features)
-        place = data.place(row) if data.place else f"row {row + 1}"
         raise FixtronError(
             f"{data.name} has {counted(clipped, 'value')} outside the core's {inputs.describe()}, such as "
-            f"{data.x[row, column]:g} for {data.feature_names[column]!r} in {place}: "
+            f"{data.x[row, column]:g} for {data.feature_names[column]!r} in {data.place_of(row)}: "
             f"{'give any --scale that the bitstream had, ' * (not data.scaling)}add --clip, or {REBUILD}"
         )
 

@@ -170,6 +170,7 @@ SIMULATOR = Options(
 )
 
 
+SCHEDULER = option("--scheduler", "Run on this Dask cluster. [default: all local cores]", metavar="ADDRESS")
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 SAVING = Options(

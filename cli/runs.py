@@ -17,10 +17,13 @@ if TYPE_CHECKING:
 
 def read_data(data: str, values: dict[str, Any]) -> tuple[model.Dataset, model.SavedModel | None]:
     """DATA, read as the command's options say, and the saved model that the run starts from."""
+    predicts = "predict" in (values.get("mode"), values.get("kind"))
+    for name in ("save", "test"):
+        if predicts and values.get(name) is not None:
+            raise model.FixtronError(f"predicting learns nothing: leave out --{name}")
     if values.get("save") is not None:
         require_writable(values["save"], sparing=(data, values.get("test")))
     saved = None if values.get("resume") is None else model.load_model(values["resume"])
-    predicts = "predict" in (values.get("mode"), values.get("kind"))
     return model.load(data, like=saved, need_labels=not predicts, **DATA.given(values)), saved
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import reduce
-from operator import or_
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -20,7 +18,7 @@ from .learning.result import Result
 from .model_file import read_model, write_model
 from .numbers.config import Config
 from .numbers.defaults import configure, options_of, options_to_resume
-from .numbers.formats import MAX_WIDTH, Format
+from .numbers.formats import MAX_WIDTH, Format, used_fraction_bits
 from .numbers.options import TrainingOptions
 from .numbers.quantising import choose_input_format, later_fraction_bits, unclipped_format
 
@@ -155,8 +153,7 @@ class SavedModel:
 
     def _narrowest_weight_format(self) -> Format:
         codes, bits = self.perceptron.raw_values, self.perceptron.config.weight_format.fraction_bits
-        ones = reduce(or_, codes, 1 << bits)
-        unused = (ones & -ones).bit_length() - 1
+        unused = bits - used_fraction_bits(codes, bits)
         narrowest = Format.holding(min(codes) >> unused, max(codes) >> unused, bits - unused)
         if narrowest.width > MAX_WIDTH:
             raise FixtronError(

@@ -19,7 +19,7 @@ from .stimulus.training import add_training
 
 LONG_RUN_CYCLES = 1_000_000  # past this a compiled simulator wins, so there is no need to count on
 REPLAY_CYCLES, ACCESS_CYCLES = 13, 12
-TRAINING_ONLY = ("max_epochs", "order", "pocket")
+ONE_PASS: dict[str, Any] = {"max_epochs": 1, "order": "cyclic", "pocket": False}  # the rule of a stream
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,13 @@ def plan_job(
     return Job(plan(config, **hardware), problem, number)
 
 
+def require_one_pass(options: dict[str, Any]) -> None:
+    """Refuse the options that a stream fixes."""
+    for name in ONE_PASS:
+        if name in options:
+            raise FixtronError(f"a stream's rows come once, in order: leave out --{name.replace('_', '-')}")
+
+
 def _mode_and_kind(mode: str | None, kind: str | None) -> tuple[int, str | None]:
     if kind is not None:
         require_choice("--core", kind, KINDS)
@@ -100,11 +107,10 @@ def _problem(
     if model is not None and not isinstance(data, Dataset):
         raise FixtronError("a Problem already has its starting weights: give a Dataset with the model")
     if mode != TRAIN:
-        for name in options.keys() & TRAINING_ONLY:
-            raise FixtronError(f"a stream's rows come once, in order: leave out --{name.replace('_', '-')}")
+        require_one_pass(options)
         if "dual" in (options.get("form"), isinstance(data, Problem) and data.config.form):
             raise FixtronError("only the primal form takes a stream: leave out --form dual")
-    once: dict[str, Any] = {} if mode == TRAIN else {"max_epochs": 1, "order": "cyclic", "pocket": False}
+    once = {} if mode == TRAIN else ONE_PASS
     if isinstance(data, Problem):
         return replace(as_problem(data, options), config=replace(data.config, **once))
     if mode == PREDICT:

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from ..model.learning.problem import Problem
 from ..rtl.bus.codec import PREDICTION_BIT, Codec, Results
+from ..rtl.core import ONLINE
 
 STRAY_BIT, TLAST_BIT = 4, 5
 MEASURE_TAG, READ_TAG = 0x40, 0x80
@@ -41,3 +43,17 @@ def result_fields(codec: Codec, record: np.ndarray) -> dict[str, int]:
         "tlast": head >> TLAST_BIT & 1,
         "padding": head & 0xFF,
     }
+
+
+def predicted_labels(codec: Codec, problem: Problem, records: np.ndarray) -> list[str]:
+    """The class that the result of each of the problem's rows names, in the data's own order."""
+    numbers = np.empty(len(problem.y), np.intp)
+    numbers[problem.data_rows(np.arange(len(numbers)))] = codec.predictions(records)
+    return [problem.data.classes[number] for number in numbers.tolist()]
+
+
+def stop_of(status: dict[str, int], mode: int, updates: int) -> str:
+    """`Result.stop`, from the fields of a core's STATUS and its count of updates."""
+    if mode == ONLINE:  # a stream has no end of its own, and counts as one epoch
+        return "limit" if updates else "converged"
+    return "converged" if status["converged"] else "limit" if status["limit"] else "stopped"

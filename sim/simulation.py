@@ -19,9 +19,10 @@ from ..model.views.facts import describe_core
 from ..model.views.pages import notebook_view
 from ..model.views.results import notebook_facts
 from ..model.wording import counted
-from ..rtl.core import MODE_NAMES, ONLINE, PREDICT, TRAIN, Core
+from ..rtl.core import MODE_NAMES, PREDICT, TRAIN, Core
 from .checker import Difference, Observer, first_difference
 from .jobs import Job, plan_job
+from .records import predicted_labels, stop_of
 from .simulators.runners import quickest, require_simulator, run
 from .stimulus.commands import Stimulus
 from .stimulus.training import COUNTERS
@@ -133,11 +134,7 @@ def simulate_job(
     _, cycles, _, stalls_low, stalls_high = seen.measures
     predictions = None
     if job.mode == PREDICT:
-        numbers = np.empty(len(job.problem.y), np.intp)
-        numbers[job.problem.data_rows(np.arange(len(numbers)))] = stimulus.codec.predictions(
-            np.concatenate(seen.results)
-        )
-        predictions = np.array(job.problem.data.classes, object)[numbers].tolist()
+        predictions = predicted_labels(stimulus.codec, job.problem, np.concatenate(seen.results))
     return Simulation(
         core, simulator, result, cycles, None, mode, stalls_high << 32 | stalls_low, predictions
     )
@@ -150,9 +147,7 @@ def _hardware_result(job: Job, stimulus: Stimulus, seen: Observer, trace: bool) 
         name: tuple(stimulus.answers(f"{name}[{{}}]", seen.reads, window.words))
         for name, window in stimulus.map.windows.items()
     }
-    stop = "converged" if status["converged"] else "limit" if status["limit"] else "stopped"
-    if job.mode == ONLINE:  # a stream has no end of its own, and counts as one epoch
-        stop = "limit" if updates else "converged"
+    stop = stop_of(status, job.mode, updates)
     traced = None
     if trace:
         results = stimulus.codec.unpack_results(np.concatenate(seen.results))

@@ -1,4 +1,4 @@
-"""What the weight format does to the steps of a primal run, and how far they take the weights."""
+"""What the weight format does to the steps of a primal run."""
 
 import math
 from bisect import bisect_left

@@ -9,7 +9,7 @@ from ... import model
 from ...model.files import require_writable
 from ...model.numbers.config import OVERFLOWS, ROUNDINGS
 from ...model.views.facts import data_facts
-from ..options import DATA, FOLDER, SIMULATOR, TRAINING, Options, json_flag, option
+from ..options import DATA, FOLDER, SCHEDULER, SIMULATOR, TRAINING, Options, json_flag, option
 from ..output import print_facts, print_json, print_rows, print_written, printable, progress_bar
 
 GRID = Options(
@@ -20,7 +20,7 @@ GRID = Options(
     option("--repeats", "Row orders to try, for the spread. [default: 1]", type=int),
     option("--hardware", "Also check each setting in simulation.", is_flag=True),
     *SIMULATOR.options,
-    option("--scheduler", "Run on this Dask cluster. [default: all local cores]", metavar="ADDRESS"),
+    SCHEDULER,
     heading="The grid",
 )
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from ... import model
 from ...model.views.facts import describe_core, problem_facts
 from ..options import DATA, RUNNING, SAVING, TRAINING, Options, json_flag, option
 from ..output import print_facts, print_json, print_updates, progress_bar
@@ -35,10 +34,6 @@ def run(data: str, port: str, trace: bool, **values: Any) -> int:
     from ...model.views.trace import update_columns
 
     with Device(port) as device, progress_bar("running") as progress:
-        predicts = "predict" in (values["mode"], device.core.kind)
-        for name in ("save", "test"):
-            if predicts and values[name] is not None:
-                raise model.FixtronError(f"predicting learns nothing: leave out --{name}")
         rows, device.model = read_data(data, values | {"kind": device.core.kind})
         done = device.run(rows, values["mode"], trace=trace, progress=progress, **SETTINGS.given(values))
 

@@ -43,15 +43,11 @@ if TYPE_CHECKING:
 @json_flag
 def simulate(data: str, vcd: str | None, trace: bool, **values: Any) -> int:
     """Send DATA through simulated hardware, and check every result against the golden model."""
-    from ...rtl.core import PREDICT
     from ...sim.simulation import simulate_job
 
     if vcd is not None:
         require_writable(vcd, sparing=(data, values["test"], values["resume"], values["save"]))
     job = read_job(data, values)
-    for name in ("save", "test"):
-        if job.mode == PREDICT and values[name] is not None:
-            raise model.FixtronError(f"predicting learns nothing: leave out --{name}")
     with progress_bar("simulating") as progress:
         run = simulate_job(job, vcd=vcd, trace=trace, progress=progress, **SIMULATOR.given(values))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..options import SIMULATOR, Options, json_flag, option
+from ..options import SCHEDULER, SIMULATOR, Options, json_flag, option
 from ..output import print_facts, print_json, print_table, progress_bar
 
 CAMPAIGN = Options(
@@ -13,7 +13,7 @@ CAMPAIGN = Options(
     option("--first", "The number of the first run. [default: 0]", type=int),
     option("--checks", "One run in ten is long: up to this many checks. [default: 5000]", type=int),
     *SIMULATOR.options,
-    option("--scheduler", "Run on this Dask cluster. [default: all local cores]", metavar="ADDRESS"),
+    SCHEDULER,
 )
 
 

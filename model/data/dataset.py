@@ -72,6 +72,10 @@ class Dataset:
             np.bincount(class_numbers(self.y, len(self.classes)), minlength=len(self.classes)).tolist()
         )
 
+    def place_of(self, row: int) -> str:
+        """Where the user finds the row of this index."""
+        return self.place(row) if self.place else f"row {row + 1}"
+
     def of_class(self, number: int) -> "Dataset":
         """One of several classes against the rest, as `--positive` gives it."""
         name, test = self.classes[number], self.test and self.test.of_class(number)

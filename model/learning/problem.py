@@ -116,7 +116,7 @@ def _blame_outlier(data: Dataset) -> None:
     if found := find_outlier(raw):
         row, column = found
         raise FixtronError(
-            f"{data.place(row) if data.place else f'row {row + 1}'} has {raw[row, column]:g} for "
+            f"{data.place_of(row)} has {raw[row, column]:g} for "
             f"{data.feature_names[column]!r}, too far beyond the other values for one format to hold both: "
             "correct it, or clip it with --input-format"
         ) from None

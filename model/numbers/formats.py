@@ -3,9 +3,12 @@
 import math
 import re
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from numbers import Integral
+from operator import or_
 
 from ..errors import FixtronError
 from ..wording import counted
@@ -92,6 +95,12 @@ def signed_width(low: int, high: int) -> int:
 def fraction_bits(value: Fraction) -> int:
     """The `n` of an integer over `2**n`."""
     return value.denominator.bit_length() - 1
+
+
+def used_fraction_bits(codes: Iterable[int], bits: int) -> int:
+    """The fewest fraction bits that hold these codes, which have `bits` of them."""
+    ones = reduce(or_, codes, 1 << bits)
+    return bits - ((ones & -ones).bit_length() - 1)
 
 
 def is_binary(value: Fraction) -> bool:

@@ -17,7 +17,7 @@ from .sizes import draw_sizes, log_uniform
 LONG_EVERY = 10
 BUS_EVERY = 3  # the bus's own corners differ little from core to core
 SHORT_CYCLES = 700
-WIDE_CHECK_COST = 20  # past 63 bits the model runs on Python's integers
+WIDE_CHECK_COST = 20  # past 63 bits the model needs two words, or Python's integers
 
 # Widths lean to the tiny, where corners are dense, and to the edges of a multiplier, a word and an int64.
 WIDTHS = (1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 16, 17, 18, 19, 31, 32, 33, 36, 63, 64)

@@ -2,8 +2,6 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from functools import reduce
-from operator import or_
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,7 @@ import numpy as np
 from ...model import Config, Dataset, FixtronError, Format, prepare
 from ...model.learning.runs import start
 from ...model.learning.training import Progress
-from ...model.numbers.formats import MAX_WIDTH
+from ...model.numbers.formats import MAX_WIDTH, used_fraction_bits
 from ...model.numbers.quantising import choose_input_format, quantise, unclipped_format
 from ..folds import held_out_accuracy, shuffles, train_either
 from ..separability import Undecided, first_inseparable
@@ -66,9 +64,7 @@ def _fraction_bits_for(config: Config, codes: np.ndarray) -> int:
     used = [*config.raw_init]
     if len(codes):
         used += [int(np.bitwise_or.reduce(codes, axis=None)) * int(config.step_scale), int(config.bias_scale)]
-    bits = config.weight_format.fraction_bits
-    ones = reduce(or_, used, 1 << bits)
-    return bits - ((ones & -ones).bit_length() - 1)
+    return used_fraction_bits(used, config.weight_format.fraction_bits)
 
 
 def _fewest_input_bits(
