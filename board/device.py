@@ -22,6 +22,13 @@ from .driver import Driver
 from .link import Link
 from .problems import RunOptions, problem_for
 
+WAYS_TO_LEARN = {
+    "primal": "call fit or partial_fit, or set its model",
+    "dual": "call fit",
+    "unit": "call partial_fit, or set its model",
+    "predict": "set its model",
+}
+
 
 @dataclass(frozen=True)
 class Run:
@@ -80,7 +87,7 @@ class Device:
         """The class of each row, from `model`."""
         model = self.model
         if model is None or (self.core.kind == "dual" and not self._driver.is_trained):
-            raise FixtronError("the board has learnt nothing yet: call fit, or give a primal core a model")
+            raise FixtronError(f"the board has learnt nothing yet: {WAYS_TO_LEARN[self.core.kind]}")
         rows = model.scaled(x.unscaled.x if isinstance(x, Dataset) else x)
         data = Dataset(rows, np.ones(len(rows)), model.classes, feature_names=model.feature_names)
         problem = problem_for(self.core, data, PREDICT, model, clip=clip)
@@ -110,7 +117,9 @@ class Device:
             )
         if number == PREDICT and self.model is None:
             raise FixtronError("predicting needs weights: give --model MODEL")
-        problem = problem_for(self.core, data, number, self.model, **options)
+        # A dual core trains from zero, whatever it learnt before.
+        model = None if self.core.kind == "dual" and driver.is_trained else self.model
+        problem = problem_for(self.core, model.rescaled(data) if model else data, number, model, **options)
         if number == TRAIN:
             result = self._keep(driver.train(problem, trace, progress))
             return Run(mode, result, training_difference(result))
@@ -134,7 +143,7 @@ def _dataset(x: Any, y: Any, like: SavedModel | None, classes: Any = None) -> Da
     if isinstance(x, Dataset):
         if like and x.classes != like.classes:
             raise FixtronError("these rows have other classes: read them with load(like=device.model)")
-        return x.with_scaling(like.scaling) if like else x
+        return like.rescaled(x) if like else x
     if y is None:
         raise FixtronError("rows to learn from need labels: give y, or a Dataset")
     labels = Labels.of_array(np.asarray(y))

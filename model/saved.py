@@ -63,6 +63,10 @@ class SavedModel:
         rows = self.perceptron.as_rows(by_name(x, names, are_headings))
         return self.scaling.apply(rows) if self.scaling else rows
 
+    def rescaled(self, data: Dataset) -> Dataset:
+        """A data set with the model's scaling, in place of any other."""
+        return data if data.scaling == self.scaling else data.with_scaling(self.scaling)
+
     def predict(self, x: Any) -> list[str]:
         """The class of each unscaled row."""
         return self.names_of(self.perceptron.predict(self.scaled(x)))
@@ -92,12 +96,13 @@ class SavedModel:
     def resume(self, data: Dataset, **options: Unpack[TrainingOptions]) -> Problem:
         """The problem of training on from these weights. Read `data` with `load(..., like=model)`.
 
-        An input format that Fixtron chose widens to hold the new rows.
+        The rows get the model's scaling, and an input format that Fixtron chose widens to hold them.
         """
         config = self.perceptron.config
         changes: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
         self._require_primal(changes)
         self._require_like(data)
+        data = self.rescaled(data)
         is_named = self.perceptron.input_format_named or "input_format" in changes
         if not is_named:
             changes["input_format"] = _joined(config.input_format, choose_input_format(data.x))
@@ -118,7 +123,7 @@ class SavedModel:
         config = self.perceptron.config
         changes: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
         self._require_like(data)
-        data = replace(data if data.scaling else data.with_scaling(self.scaling), classes=self.classes)
+        data = replace(self.rescaled(data), classes=self.classes)
         is_named = self.perceptron.input_format_named or "input_format" in changes
         if not is_named:
             later = unclipped_format(data.x, later_fraction_bits(config.input_format))

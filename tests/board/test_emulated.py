@@ -141,6 +141,7 @@ def test_a_dual_core_trains_and_predicts(ports):
         run = device.run(data, trace=True)
         assert run.match and outcome(run.result) == outcome(train(data, **DUAL))
         assert device.predict(data.x) == SavedModel.of(train(data, **DUAL)).predict(data.x)
+        assert outcome(device.run(data).result) == outcome(run.result)
         with pytest.raises(FixtronError, match="widths for 5 epochs"):
             device.fit(data, max_epochs=6)
 

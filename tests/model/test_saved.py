@@ -98,6 +98,16 @@ def test_resuming_equals_one_longer_run(reloaded, options):
     assert (resumed.raw_weights, resumed.raw_bias) == (whole.raw_weights, whole.raw_bias)
 
 
+@pytest.mark.parametrize("scale", [None, "maxabs", "standard"])
+@pytest.mark.parametrize("way", ["resume", "predicting"])
+def test_later_rows_get_the_models_scaling_in_place_of_their_own(way, scale):
+    first = Dataset([[100, 10], [-50, -20]], [1, -1]).scaled("maxabs")
+    later = Dataset([[50, 5], [-25, 10]], [1, -1]).scaled(scale)
+    problem = getattr(SavedModel.of(train(first)), way)(later)
+    assert problem.data.x.tolist() == [[0.5, 0.25], [-0.25, 0.5]]
+    assert problem.data.scaling == first.scaling
+
+
 def test_a_safe_weight_format_stays_safe(reloaded):
     data = Dataset([[100], [101]], [-1, 1])
     model = reloaded(train(data, max_epochs=1))
