@@ -27,7 +27,7 @@ from .output import printable
 def fixtron() -> None:
     """A learning perceptron for FPGAs: train it bit-exactly, simulate it, and export it as Verilog.
 
-    DATA is a file or one of: textbook, gaussians, separable, overlap, and, or, not, xor.
+    DATA is a file or one of: textbook, gaussians, separable, overlap, drift, and, or, not, xor.
 
     Exit status: 0 done, 1 hardware and model differ, 2 bad input or a missing tool, 130 interrupted,
     141 output closed early.

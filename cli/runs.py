@@ -10,6 +10,7 @@ from ..model.views.facts import problem_facts, result_facts, source_facts
 from ..model.wording import counted
 from .options import CAPACITY, DATA, HARDWARE, TRAINING
 from .output import print_facts, print_json, print_lines
+from .summary import format_keys
 
 if TYPE_CHECKING:
     from ..sim.jobs import Job
@@ -59,21 +60,20 @@ def report(
         print_facts(problem_facts(result.problem) | result_facts(result) | extra)
 
 
-def report_predictions(
-    labels: list[str], problem: model.Problem, as_json: bool, extra: dict[str, Any]
-) -> None:
-    """The labels that a core gave the problem's rows, followed by `extra`."""
+def report_predictions(labels: list[str], result: model.Result, as_json: bool, extra: dict[str, Any]) -> None:
+    """The labels that a core gave the rows of a run, followed by `extra`."""
     from ..model.data.dataset import class_numbers
 
+    problem = result.problem
     data, inputs, accuracy = problem.data, problem.config.input_format, None
     if data.is_labelled:
         truth = class_numbers(data.y, len(data.classes)).tolist()
         accuracy = sum(label == data.classes[k] for label, k in zip(labels, truth, strict=True)) / data.rows
     if as_json:
         summary = {"predictions": labels, "accuracy": accuracy, "rows": data.rows, "features": data.features}
-        print_json(
-            summary | {"input_format": str(inputs), "clipped": problem.clipped, "read_as": data.notes} | extra
-        )
+        summary |= {name: getattr(result, name) for name in ("stop", "checks", "updates", "overflows")}
+        summary |= format_keys(problem.config) | {"clipped": problem.clipped, "read_as": data.notes}
+        print_json(summary | extra)
         return
     print_lines([*labels, ""])
     facts = source_facts(data.name, data.rows, data.features, data.notes)

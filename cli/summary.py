@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..model.numbers.config import Config
 from ..rtl.flow.parts import NOUNS, Part
 
 
@@ -11,6 +12,10 @@ def count_facts(counts: dict[str, int], part: Part) -> dict[str, str]:
         NOUNS[name]: f"{count:,}" + (f" of {part.holds[name]:,}" if name in part.holds else "")
         for name, count in counts.items()
     }
+
+
+def format_keys(config: Config) -> dict[str, Any]:
+    return {"input_format": str(config.input_format), "weight_format": str(config.weight_format)}
 
 
 def core_keys(core: Any) -> dict[str, Any]:

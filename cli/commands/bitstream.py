@@ -10,7 +10,7 @@ from ...rtl.flow.parts import PARTS
 from ..options import CAPACITY, DATA, HARDWARE, RUNNING, TRAINING, Options, json_flag, option
 from ..output import print_facts, print_json, progress_bar
 from ..runs import read_job
-from ..summary import core_keys, count_facts
+from ..summary import core_keys, count_facts, format_keys
 from .synth import PLACER_SEED
 
 FLOW = Options(
@@ -49,7 +49,7 @@ def bitstream(data: str, as_json: bool, **values: Any) -> None:
     if as_json:
         summary = {"board": values["board"], "clock_mhz": built.clock_mhz, "fmax_mhz": built.timing.fmax_mhz}
         summary |= {"critical_path": str(built.timing), "capacity": core.capacity}
-        summary |= {"input_format": str(config.input_format), "weight_format": str(config.weight_format)}
+        summary |= format_keys(config)
         print_json(summary | built.counts | core_keys(core) | {"files": list(map(str, built.files))})
         return
     facts = {"core": describe_core(core), "board": f"{built.board.title}, {part.title}"}

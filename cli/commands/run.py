@@ -57,5 +57,5 @@ def run(data: str, port: str, trace: bool, **values: Any) -> int:
     if done.predictions is None:
         report(result, values, extra, is_stream=done.mode != "train")
     else:
-        report_predictions(done.predictions, result.problem, as_json, extra)
+        report_predictions(done.predictions, result, as_json, extra)
     return 0

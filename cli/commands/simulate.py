@@ -61,7 +61,7 @@ def simulate(data: str, vcd: str | None, trace: bool, **values: Any) -> int:
     if run.predictions is None:
         report(run.result, values, extra, is_stream=run.mode != "train")
     else:
-        report_predictions(run.predictions, job.problem, values["as_json"], extra)
+        report_predictions(run.predictions, run.result, values["as_json"], extra)
     return 0
 
 

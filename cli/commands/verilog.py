@@ -12,7 +12,7 @@ from ...model.wording import counted
 from ...rtl.flow.parts import NOUNS, PARTS
 from ..options import CAPACITY, DATA, HARDWARE, TRAINING, Options, json_flag, option, typed
 from ..output import print_facts, print_json
-from ..summary import core_keys
+from ..summary import core_keys, format_keys
 
 IDENTITY = Options(option("--name", "The name of the module and its files. [default: fixtron]"))
 LARGEST_PART = "ecp5-85k"
@@ -50,10 +50,8 @@ def verilog(data: str | None, out: str, model_file: str | None, as_json: bool, *
     core, config = bundle.core, bundle.core.config
     keys, needs = _needs(core)
     if as_json:
-        summary = {"name": core.name, "features": config.features, "capacity": core.capacity} | core_keys(
-            core
-        )
-        summary |= {"input_format": str(config.input_format), "weight_format": str(config.weight_format)}
+        summary = {"name": core.name, "features": config.features, "capacity": core.capacity}
+        summary |= core_keys(core) | format_keys(config)
         print_json(summary | keys | {"files": list(map(str, bundle.files))})
         return
     facts = problem_facts(bundle.problem) if bundle.problem else format_facts(config)

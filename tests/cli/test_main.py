@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from fixtron.cli.main import main
+from fixtron.model.data.generators import GENERATORS
 
 
 @pytest.fixture(autouse=True)
@@ -47,3 +48,8 @@ def test_a_character_that_the_terminal_lacks_is_printed_as_an_escape(tmp_path, m
     with pytest.raises(SystemExit, match="0"):
         main(["train", "pets.csv"])
     assert rb"\u732b is +1" in terminal.getvalue() and b"\xe9 is -1" in terminal.getvalue()
+
+
+def test_help_names_every_generator(fixtron):
+    listed = fixtron("--help").out.partition("one of:")[2].partition(".")[0]
+    assert [name.strip() for name in listed.split(",")] == list(GENERATORS)

@@ -81,7 +81,8 @@ def test_a_core_labels_new_rows_with_a_saved_model(fixtron, form, core):
         "simulate", "new.csv", "--mode", "predict", "--core", core, "--model", "model.json", "--json"
     ).json
     assert (run["predictions"], run["match"], run["accuracy"]) == (["ant", "bee", "cat"], True, None)
-    assert "weights" not in run
+    assert [run[key] for key in ("stop", "checks", "updates", "overflows")] == ["stopped", 3, 0, 0]
+    assert "weight_format" in run and "weights" not in run
 
 
 @pytest.mark.usefixtures("folder")
@@ -93,6 +94,7 @@ def test_a_core_labels_new_rows_with_a_saved_model(fixtron, form, core):
         ("--pocket", "leave out --pocket"),
         ("--lookahead", "or use --line-rate"),
         ("--mode predict", "give --model MODEL"),
+        ("--core predict --save model.json", "leave out --save"),
         ("--mode online --max-epochs 3", "leave out --max-epochs"),
         ("--mode train --core unit", "a unit core has no train mode"),
         ("--line-rate --no-lookahead", "leave out --no-lookahead"),
