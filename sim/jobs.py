@@ -73,7 +73,8 @@ def plan_job(
     problem = _problem(data, number, model, options)
     config = problem.config
     if number != TRAIN:  # the rows pass through, so the row memory need not hold them
-        config = replace(config, capacity=capacity or min(config.capacity, BLOCK_RAM_DEPTH))
+        usual = min(config.capacity, BLOCK_RAM_DEPTH)
+        config = replace(config, capacity=usual if capacity is None else capacity)
     return Job(plan(config, **hardware), problem, number)
 
 

@@ -58,7 +58,8 @@ def for_uneven_columns(problem: Problem) -> str | None:
     peaks = np.maximum(-data.x.min(axis=0), data.x.max(axis=0))
     if data.scaling or not peaks.any():
         return None
-    remedy = "add --scale standard" + " and leave out --input-format" * problem.input_format_named
+    how = "train afresh with" if problem.config.init else "add"  # saved weights keep their own columns
+    remedy = f"{how} --scale standard" + " and leave out --input-format" * problem.input_format_named
     usual = np.quantile(peaks[peaks > 0], 0.25, method="lower")
     large = [n for n in np.argsort(-peaks, kind="stable").tolist() if peaks[n] >= SWAMPS * usual]
     if not large:

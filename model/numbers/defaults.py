@@ -37,7 +37,7 @@ def configure(
     capacity = require_count("--capacity", given.pop("capacity", _round_up(rows)), MAX_ROWS, rows)
     given.setdefault("bias_rate", given.get("rate", 1))
     if given.get("update_margin") == "auto":
-        raise FixtronError("--update-margin auto is measured on the training rows: give DATA, or a number")
+        raise FixtronError("--update-margin auto needs rows to train on: give a number")
     start = _parse_init(given.pop("init", ()))
     form, degree, named = (
         given.pop("form", "primal"),

@@ -69,6 +69,12 @@ def test_a_column_that_swamps_the_others_is_named(run, text, options, names, dro
         assert remedy in message and run(text, f"{options} {remedy}")["stop"] == "converged"
 
 
+def test_a_resumed_run_is_told_to_train_afresh_since_it_cannot_be_scaled(run, tmp_path):
+    run(IDS, f"--save {tmp_path}/model.json")
+    message = run(IDS, f"--resume {tmp_path}/model.json")["diagnosis_message"]
+    assert "train afresh with --scale standard" in message
+
+
 def test_columns_that_all_swamp_the_bias_are_told_to_scale(run):
     text = "900001,0\n900002,0\n900003,1\n900004,1\n"
     assert run(text)["diagnosis_message"].endswith("add --scale standard")

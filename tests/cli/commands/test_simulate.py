@@ -96,6 +96,7 @@ def test_a_core_labels_new_rows_with_a_saved_model(fixtron, form, core):
         ("--mode predict", "give --model MODEL"),
         ("--core predict --save model.json", "leave out --save"),
         ("--mode online --max-epochs 3", "leave out --max-epochs"),
+        ("--mode online --core primal --capacity 0", "--capacity must be a whole number from 1"),
         ("--mode train --core unit", "a unit core has no train mode"),
         ("--line-rate --no-lookahead", "leave out --no-lookahead"),
     ],
