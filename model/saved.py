@@ -65,7 +65,10 @@ class SavedModel:
 
     def rescaled(self, data: Dataset) -> Dataset:
         """A data set with the model's scaling, in place of any other."""
-        return data if data.scaling == self.scaling else data.with_scaling(self.scaling)
+        if data.scaling == self.scaling:
+            return data
+        self._require_like(data)
+        return data.with_scaling(self.scaling)
 
     def predict(self, x: Any) -> list[str]:
         """The class of each unscaled row."""

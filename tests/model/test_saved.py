@@ -108,6 +108,12 @@ def test_later_rows_get_the_models_scaling_in_place_of_their_own(way, scale):
     assert problem.data.scaling == first.scaling
 
 
+def test_rows_of_another_width_cannot_take_the_models_scaling():
+    model = SavedModel.of(train(load("textbook", scale="maxabs")))
+    with pytest.raises(FixtronError, match="other features"):
+        model.rescaled(load("not"))
+
+
 def test_a_safe_weight_format_stays_safe(reloaded):
     data = Dataset([[100], [101]], [-1, 1])
     model = reloaded(train(data, max_epochs=1))
