@@ -2,13 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test lint
+.PHONY: demo test prove lint
 
 demo: $(VENV)/.installed
 	"$(BIN)/fixtron" simulate textbook --form dual --order sweep-restart --trace
 
 test: $(VENV)/.installed-for-tests
 	"$(BIN)/pytest" -n auto --dist worksteal
+
+# PROOFS names some of them, as in `make prove PROOFS="delivery stored-band"`.
+prove: $(VENV)/.installed
+	"$(BIN)/python" -m proofs $(PROOFS)
 
 # mypy cannot follow the folder map in pyproject.toml, so it reads the package through links.
 lint: $(VENV)/.installed-for-tests

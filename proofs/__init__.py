@@ -1,0 +1,1 @@
+"""Formal proofs of the exported Verilog. docs/proofs.md says what they show."""
