@@ -9,7 +9,7 @@ from amaranth.utils import ceil_log2
 
 from ..model.numbers.config import Config
 from .blocks import arithmetic
-from .blocks.pipeline import delay, delay_flag, quiet, sum_of_products
+from .blocks.pipeline import delay, delay_flag, fields, quiet, sum_of_products
 from .blocks.ports import beat_layout, pushed
 from .blocks.ram import Ram
 from .blocks.verdict import Verdict, judged_layout, margin_port, tilted_shape
@@ -85,7 +85,8 @@ class Mac(wiring.Component):
         beat, stages = self.i.p, self.stages
 
         m.d.comb += [bank.lookup.valid.eq(self.i.valid), bank.lookup.p.eq(Cat(beat.index, beat.plane))]
-        x = [delay(m, value, stages.operands, f"x{lane}") for lane, value in enumerate(beat.x)]
+        codes = fields(beat.x, self.lanes, self.config.input_format.width)
+        x = [delay(m, value, stages.operands, f"x{lane}") for lane, value in enumerate(codes)]
         w = [delay(m, value, stages.operands - 1, f"w{lane}") for lane, value in enumerate(bank.weights)]
         bias = delay(m, bank.bias, stages.operands - 1, "b")
         positive = delay(m, beat.positive, stages.operands, "positive")

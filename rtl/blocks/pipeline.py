@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, signed
+from amaranth.hdl._ast import Slice
 from amaranth.utils import ceil_log2
 
 DSP_WIDTH = 18  # the signed operand of one ECP5 multiplier; 7-series ones are no narrower
@@ -16,16 +17,29 @@ def delay(m: Module, value: Any, cycles: int = 1, name: str = "", reset: bool = 
     With no `name`, the registers are named after the signal: `x` gives `last_x`, or `last_x_1`, `last_x_2`...
     """
     name = name or f"last_{getattr(Value.cast(value), 'name', 'value')}"
+    shape = value.shape()
     for cycle in range(1, cycles + 1):
-        register = Signal(value.shape(), name=f"{name}_{cycle}" if cycles > 1 else name, reset_less=not reset)
+        # Plain bits: a structure's register would bring an alias for every lane in it.
+        register = Signal(Shape.cast(shape), name=name + f"_{cycle}" * (cycles > 1), reset_less=not reset)
         m.d.sync += register.eq(value)
-        value = register
+        value = register if isinstance(shape, Shape) else shape(register)
     return value
 
 
 def delay_flag(m: Module, flag: Value, cycles: int = 1, name: str = "") -> Value:
     """Like `delay`, for a flag that reset must clear."""
     return delay(m, flag, cycles, name, reset=True)
+
+
+def fields(value: Any, count: int, width: int, pitch: int = 0) -> list[Value]:
+    """`count` signed pieces of `value`, `pitch` bits apart or side by side.
+
+    Each is cut straight from the signal below: Amaranth would copy a wide slice again for every piece of it.
+    """
+    value, start, pitch = Value.cast(value), 0, pitch or width
+    while isinstance(value, Slice):
+        value, start = value.value, start + value.start
+    return [value[low : low + width].as_signed() for low in range(start, start + count * pitch, pitch)]
 
 
 def wrap(value: Value, width: int) -> Value:

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from ...model.numbers.config import Config
-from .pipeline import delay, delay_flag, divide, quiet, ring, select, tree
+from .pipeline import delay, delay_flag, divide, fields, quiet, ring, select, tree
 from .ports import HostPort, beat_count, beat_layout, pushed
 from .steps import bias_step, step_of
 from .weight_lanes import LUT_RAM_DEPTH, PLACE_STAGES, WeightLanes, control_layout
@@ -99,7 +99,7 @@ class WeightBank(wiring.Component):
         m.d.sync += keeping.eq(self.keep | keeping & continues)
         once = delay_flag(m, self.apply, name="applying_bias"), delay_flag(m, self.keep, name="keeping_bias")
 
-        values, outside, x = [], [], [*beat.x]  # cut up once: Amaranth copies the whole of `x` for each `.x`
+        values, outside, x = [], [], fields(beat.x, self.lanes, config.input_format.width)
         for lanes in self._groups():
             is_bias = lanes == [self.lanes]
             steps = [self._step(m, x, lane) for lane in lanes if self.learns]

@@ -9,7 +9,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..blocks.pipeline import ring
+from ..blocks.pipeline import fields, ring
 from ..blocks.ram import Ram
 from ..blocks.streams import result_layout, row_stream
 from ..core import Core
@@ -132,7 +132,7 @@ class RowBuffer(wiring.Component):
 
         code_bits, width = self.units_a_code * self.unit_bits, self.core.config.input_format.width
         m.d.comb += [
-            self.o.p.x.eq(Cat(beat[k * code_bits :][:width] for k in range(self.core.lanes))),
+            self.o.p.x.eq(Cat(fields(beat, self.core.lanes, width, code_bits))),
             Cat(self.o.p.label, self.o.p.tlast).eq(tag),
             self.o.valid.eq(valid),
             self.holds_rows.eq(holds | valid),

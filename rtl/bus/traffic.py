@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..blocks.pipeline import delay_flag
+from ..blocks.pipeline import delay_flag, fields
 from ..blocks.streams import result_layout, row_stream
 from ..core import Core
 from .codec import Codec
@@ -121,7 +121,7 @@ class Traffic(wiring.Component):
         beats = row_stream(self.core).create(path=("streamed",))
         pitch, width = 8 * codec.field_bytes, self.core.config.input_format.width
         m.d.comb += [
-            beats.p.x.eq(Cat(word[k * pitch : k * pitch + width] for k in range(self.core.lanes))),
+            beats.p.x.eq(Cat(fields(word, self.core.lanes, width, pitch))),
             beats.p.label.eq(codec.label_of(word[-8:])),
             beats.p.tlast.eq(self.row_stream.p.tlast),
             beats.valid.eq(self.row_stream.valid),
