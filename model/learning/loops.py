@@ -46,15 +46,18 @@ def primal(
     log: np.ndarray,
     logged_scores: np.ndarray,
     seen: np.ndarray | None,
+    columns: tuple[int, ...] | None,
 ) -> None:
     """Train `w`, whose last entry is the bias, until converged or `last_check`.
 
     A mistake on row i adds `y[i] * gain * steps[i]`. `pocket` and `log` are empty when they are not wanted.
     Numba compiles out what a None guards: `extremes` where no weight can overflow and nobody asks how far
     the weights went, `seen` unless every row's score is wanted, and `wide` unless a score can pass 63 bits.
+    It knows the length of a tuple as it compiles, so with `columns` it unrolls the loops over a row.
     """
-    features = x.shape[1]
+    features = x.shape[1] if columns is None else len(columns)
     gain, bias_step, one, low, high = constants[0], constants[1], constants[2], constants[3], constants[4]
+    number = type(one)  # it holds any score. Left to itself, Numba would sum in 64 bits, which is slower.
     row, check, streak, logged = state[ROW], state[CHECKS], state[STREAK], 0
     dirty, restarts, converged = state[DIRTY] != 0, state[RESTARTS] != 0, False
 
@@ -63,9 +66,9 @@ def primal(
         first, high_word = max(row, 0), 0  # `max` spares Numba a test for negative indices in each step
         for row in range(first, min(len(y), first + last_check - check)):
             if wide is None:
-                score = w[features] * one
+                score = number(w[features] * one)
                 for j in range(features):
-                    score += w[j] * x[row, j]
+                    score = number(score + w[j] * x[row, j])
                 mistake = y[row] * score <= margin
             else:
                 high_word, score = wide_score(x[row], w, one)

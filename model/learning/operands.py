@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..numbers.config import Config
 from ..numbers.jit import TINY
 from ..numbers.rounding import round_scaled
 from .loops import words_of
@@ -13,10 +14,16 @@ from .problem import Problem, largest_code
 
 TINY_CHECKS = 10_000
 BLOCK_VALUES = 1 << 16
+SHORT_STEPS = 32
+UNROLLED_FEATURES = 8
+SPECIALISED_VALUES = 1 << 13  # smaller data is not worth a compilation of its own
 
 
 class Operands(NamedTuple):
-    """See `loops.primal`. `dtype` is that of the weights; `is_wide` says that a score may pass 63 bits."""
+    """See `loops.primal`. `dtype` is that of the weights; `is_wide` says that a score may pass 63 bits.
+
+    While no weight passes `short_reach`, 16 bits hold it with its next step, and 32 bits hold a score.
+    """
 
     x: np.ndarray
     steps: np.ndarray
@@ -25,6 +32,8 @@ class Operands(NamedTuple):
     margin: Any
     dtype: Any
     wide: np.ndarray | None = None
+    short_reach: int = 0
+    columns: tuple[int, ...] | None = None
 
     @property
     def is_wide(self) -> bool:
@@ -46,14 +55,19 @@ def fixed_operands(problem: Problem) -> Operands:
     reach = -weights.min_code + max(largest * gain.numerator, gain.denominator, bias_step)
     score = -weights.min_code * (config.features * largest + one)
     dtype, is_wide = _number_type(problem, max(reach, one), score, config.features)
+    short_reach, columns = 0, None
     if dtype is np.int64 and not is_wide and reach < 2**31 and codes.dtype == np.int16:
         dtype = np.int32  # twice the weights to a vector register
+        if codes.size >= SPECIALISED_VALUES and config.features <= UNROLLED_FEATURES:
+            columns = tuple(range(config.features))
+        elif codes.size >= SPECIALISED_VALUES:
+            short_reach = _short_reach(config, bias_step, config.features * largest + one)
 
     x = codes.astype(object) if dtype is object else codes
     steps, multiplier = (x, gain.numerator) if gain.denominator == 1 else (_rounded_steps(problem, x), 1)
     constants = [multiplier, bias_step, one, weights.min_code, weights.max_code]
     margin, wide = _margin(min(config.raw_margin, score), is_wide)
-    return Operands(x, steps, config.raw_init, constants, margin, dtype, wide)
+    return Operands(x, steps, config.raw_init, constants, margin, dtype, wide, short_reach, columns)
 
 
 def monomial_operands(problem: Problem) -> Operands:
@@ -90,6 +104,13 @@ def _number_type(problem: Problem, reach: int, score: int, terms: int) -> tuple[
     if is_tiny(problem) or reach >= 2**62 or score * (terms + 8) >= 2**114:
         return object, False
     return np.int64, score >= 2**63
+
+
+def _short_reach(config: Config, bias_step: int, row_sum: int) -> int:
+    """0 where the weights would soon pass it."""
+    step = max(config.max_step, bias_step)
+    reach = min(2**15 - 1 - step, (2**31 - 1) // row_sum)
+    return reach if reach >= SHORT_STEPS * step and max(map(abs, config.raw_init)) <= reach else 0
 
 
 def _margin(code: int, is_wide: bool) -> tuple[int, np.ndarray | None]:

@@ -124,11 +124,13 @@ class LinearRun(Run):
         keeps_scores: bool = False,
     ) -> None:
         super().__init__(problem, operands.dtype, operands.x.shape[1] + 8, logs, operands.is_wide)
-        self._operands = operands
-        self._constants = np.array(operands.constants, operands.dtype)
-        self._w = np.array(operands.start, operands.dtype).reshape(self.config.planes, -1)
+        self._operands, self._is_short = operands, operands.short_reach > 0
+        dtype = np.int16 if self._is_short else operands.dtype
+        score_type = np.int32 if self._is_short else self._logged_scores.dtype
+        self._constants = np.array(operands.constants, score_type)
+        self._w = np.array(operands.start, dtype).reshape(self.config.planes, -1)
         self._pocket = self._w.copy() if self.config.pocket else self._w[:, :0].copy()
-        watches = ranges or self.config.may_overflow
+        watches = ranges or self._is_short or self.config.may_overflow
         self._extremes = np.array([self._w.min(), self._w.max()], operands.dtype) if watches else None
         shape = (*self._signs.shape, 2)
         self._seen = np.zeros(shape, self._logged_scores.dtype) if keeps_scores else None
@@ -139,6 +141,21 @@ class LinearRun(Run):
         return self._whole_scores(self._seen[..., 0], self._seen[..., 1]).T
 
     def _advance(self, plane: int, last_check: int) -> None:
+        """16-bit weights are multiplied several times as fast. A slice that outgrows them is run again."""
+        if self._is_short:
+            assert self._extremes is not None
+            changing = self._w[plane], self._pocket[plane], self._state[plane], self._extremes
+            before = [array.copy() for array in changing]
+            self._train(plane, last_check)
+            if max(map(abs, self._extremes.tolist())) <= self._operands.short_reach:
+                return
+            for array, values in zip(changing, before, strict=True):
+                array[:] = values
+            self._w, self._pocket = self._w.astype(np.int32), self._pocket.astype(np.int32)
+            self._constants, self._is_short = self._constants.astype(np.int64), False
+        self._train(plane, last_check)
+
+    def _train(self, plane: int, last_check: int) -> None:
         self._loop(loops.primal)(
             self._operands.x,
             self._signs[plane],
@@ -156,6 +173,7 @@ class LinearRun(Run):
             self._log,
             self._logged_scores,
             None if self._seen is None else self._seen[plane],
+            self._operands.columns,
         )
 
     def _values(self) -> list[Any]:

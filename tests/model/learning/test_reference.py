@@ -147,6 +147,41 @@ def test_primal(is_compiled, problem, slice_work):
     assert_same_scores(result, learner)
 
 
+@pytest.mark.parametrize("slice_work", [700, 1 << 25])
+@pytest.mark.parametrize(
+    ("features", "options", "outgrows_16_bits"),
+    [
+        (3, {}, False),
+        (9, {"pocket": True}, False),
+        (9, {"weight_format": "Q2.7", "overflow": "wrap"}, False),
+        (9, {"update_margin": 2**20, "pocket": True}, True),
+        (9, {"update_margin": 2**20, "weight_format": "Q9.7"}, True),
+        (
+            600,
+            {"init": [215] * 601, "update_margin": 2**20},
+            True,
+        ),  # here a score would pass 32 bits first
+    ],
+)
+def test_the_loops_for_large_data(monkeypatch, features, options, outgrows_16_bits, slice_work):
+    monkeypatch.setattr(operands, "SPECIALISED_VALUES", 0)
+    rng = np.random.default_rng(features)
+    codes = rng.integers(-128, -120 if outgrows_16_bits else 128, (20, features))
+    data = Dataset(codes / 128, np.where(rng.random(20) < 0.9, -1, 1))
+    problem = prepare(data, input_format="Q1.7", max_epochs=2 if features > 9 else 25, **options)
+    chosen, config = operands.fixed_operands(problem), problem.config
+    assert (chosen.columns is not None, chosen.short_reach > 0) == (features == 3, features > 3)
+    with engine(True, slice_work):
+        result = train(problem, trace=True)
+    learner = reference.Primal(*exact_rows(problem), config)
+    assert_same_run(result, learner)
+    assert result.overflows == learner.overflows
+    assert values(result.raw_range, config.weight_format) == [min(learner.reached), max(learner.reached)]
+    assert (max(map(abs, result.raw_range)) > 2**15 - 2**12) == outgrows_16_bits
+    weights = reference.pocket(*exact_rows(problem), config) if config.pocket else learner.w
+    assert values([*result.raw_weights, result.raw_bias], config.weight_format) == weights
+
+
 @ENGINES
 @settings(max_examples=100)
 @given(problem=dual_problems(), slice_work=st.sampled_from([1, 100, 1 << 25]))
