@@ -19,7 +19,7 @@ from ..tables import Table, and_list, percent, point
 from .findings import Findings, history, outcome, state
 
 GATES = (("and", 1), ("or", 1), ("not", 1), ("xor", 1), ("xor", 2))
-VERDICTS = {"converged": "Learned", "inseparable": "Inseparable, so never learned", "differs": "Unknown"}
+VERDICTS = {"converged": "Learned", "inseparable": "Inseparable, so never learned", "differs": "Not matched"}
 
 
 def dual() -> Findings:

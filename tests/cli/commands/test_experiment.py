@@ -27,7 +27,7 @@ def test_a_hardware_difference_is_shown_and_exits_1(fixtron, monkeypatch):
 def test_a_hardware_hang_is_shown_and_exits_1(fixtron, monkeypatch):
     monkeypatch.setattr(sim, "simulate", lambda *a, **k: sim.Simulation(None, "amaranth", None, None, "hang"))
     status, out, _ = fixtron("experiment", "gates")
-    assert status == 1 and "Never finished: AND" in out
+    assert status == 1 and "Not matched: AND" in out
 
 
 @pytest.mark.parametrize(
