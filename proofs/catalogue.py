@@ -12,6 +12,7 @@ from pathlib import Path
 from fixtron.model.numbers.config import OVERFLOWS, ROUNDINGS, Config
 from fixtron.rtl.core import Core, plan
 
+from .counters import counters
 from .delivery import delivery
 from .harness import Harness
 from .protocol import axi_rules
@@ -62,6 +63,7 @@ PROOFS = {
     "axi-unit": Proof(plan(TINY, kind="unit"), axi_rules),
     "axi-primal": Proof(plan(TINY, lookahead=False), partial(axi_rules, timed=False)),
     "delivery": Proof(plan(TINY, kind="unit"), delivery),
+    "counters": Proof(plan(TINY, lookahead=False), counters),
     **{
         f"step-{rounding}-{overflow}": Proof(_step_core(rounding, overflow), partial(one_step, depth=145))
         for rounding, overflow in product(ROUNDINGS, OVERFLOWS)

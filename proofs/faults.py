@@ -7,8 +7,8 @@ from unittest.mock import patch
 
 from amaranth import Const, Module
 
-from fixtron.rtl import lookahead
-from fixtron.rtl.blocks import arithmetic, streams
+from fixtron.rtl import engine, lookahead
+from fixtron.rtl.blocks import arithmetic, pipeline, streams
 from fixtron.rtl.blocks.computed_band import ComputedBand
 from fixtron.rtl.bus.axi_lite import AxiLiteBridge
 from fixtron.rtl.bus.register_file import RegisterFile
@@ -73,6 +73,12 @@ FAULTS = [
         "none_lost",
         "the output queue asks for a pause too late",
         patch.object(streams, "results_that_wait", lambda in_flight: streams.queue_depth(in_flight) - 3),
+    ),
+    Fault(
+        "counters",
+        "counts_every_event",
+        "a counter's top bit does not reach the bus",
+        patch.object(engine, "count", lambda *arguments: pipeline.count(*arguments)[:-1]),
     ),
     Fault("step-half-even-saturate", "same_weights", "ties round up", _in_mode("round_right", "half-up")),
     Fault("step-half-even-saturate", "same_weights", "weights wrap", _in_mode("fit", "wrap")),

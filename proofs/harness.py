@@ -46,11 +46,14 @@ class Harness:
 
     A partner is built to be legal from the solver's free choices, so no input needs an `assume`.
     `reset` resets the core and the harness together. An input that nothing drives is 0.
+    `is_wide` says that the solver chooses whole words, and not a few bits.
     """
 
-    def __init__(self, core: Core, depth: int = 0) -> None:
+    def __init__(self, core: Core, depth: int = 0, is_wide: bool = False) -> None:
         self.core, self.depth, self.map, self.m = core, depth, RegisterMap(core), Module()
+        self.is_wide = is_wide
         self.probes: dict[str, Signal] = {}
+        self.overrides: dict[str, Signal] = {}
         self.lemmas: dict[str, Value] = {}
         self.claims: dict[str, Value] = {}
         self.covers: dict[str, Value] = {}
@@ -74,8 +77,13 @@ class Harness:
         return choice
 
     def probe(self, path: str, width: int = 1) -> Value:
-        """The low bits of a signal inside the engine. Only a lemma may use it."""
+        """The low bits of a signal inside the engine. Claims are about the ports, and do not use it."""
         return self.probes.setdefault(path, Signal(width, name="probe_" + path.replace(".", "_")))
+
+    def override(self, path: str, value: Value, when: Value | int = 1) -> None:
+        """All that reads a register of the engine sees `value` in its place, the register itself included."""
+        self.overrides[path] = seen = Signal(len(value), name=f"override_{path}")
+        self.m.d.comb += seen.eq(Mux(when, value, self.probe(path, len(value))))
 
     def past(self, value: Value) -> Value:
         """`value` a cycle ago, and 0 after a reset."""
@@ -120,5 +128,5 @@ class Harness:
         m, claims = self.m, self.claims | self.lemmas | {ALL_COVERS: ~Cat(self.covers.values()).all()}
         for name in asserted:
             m.submodules[name] = Instance("$assert", i_A=claims[name].bool(), i_EN=Const(1))
-        ports = [self._clock, *self.probes.values()]
+        ports = [self._clock, *self.probes.values(), *self.overrides.values()]
         return rtlil.convert(m, name="harness", ports=ports, emit_src=False).replace("cell \\$", "cell $")

@@ -36,6 +36,15 @@ class Host:
         self.send(self._h.w, data=word)
         self.wait(self._h.b.valid)
 
+    def read(self, address: Value) -> Value:
+        """The word, once the host is done with it."""
+        h, turn, word = self._h, self.done, Signal(32)
+        self.send(h.ar, addr=address)
+        self.wait(h.r.valid)
+        with h.m.If(turn & ~self.done):
+            h.m.d.sync += word.eq(h.r.data)
+        return word
+
     def expect(self, claim: str, address: int, word: Value) -> None:
         h, turn = self._h, self.done
         self.send(h.ar, addr=address)
