@@ -26,7 +26,10 @@ def log_uniform(random: Random, low: int, high: int) -> int:
 
 
 def draw_sizes(random: Random, number: int) -> Sizes:
-    """One run in ten stretches a size. The sizes take turns, and climb a log scale to their limits in 240."""
+    """One run in ten stretches a size. The sizes take turns, and climb a log scale to their limits in 240.
+
+    After that they lean to the low end of the scale, since one run at a limit costs as much as fifty others.
+    """
     kind = random.choice(["primal"] * 10 + ["dual"] * 5 + ["unit"] * 4 + ["predict"])
     features, rows = (log_uniform(random, 1, USUAL[name]) for name in ("features", "rows"))
     features = max(features, log_uniform(random, 1, USUAL["features"])) if kind == "dual" else features
@@ -37,7 +40,8 @@ def draw_sizes(random: Random, number: int) -> Sizes:
 
     step, which = divmod(number // STRETCHED_EVERY, len(LIMITS))
     name, limit = list(LIMITS.items())[which]
-    share = min(1, (step % (STEPS_TO_LIMIT + 1) + random.random()) / STEPS_TO_LIMIT)
+    share = random.random()
+    share = min(1, (step + share) / STEPS_TO_LIMIT) if step <= STEPS_TO_LIMIT else share**2
     size = round(16 * (limit / 16) ** share)
     few = min(features, 3)
     match name:
