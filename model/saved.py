@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from .data.columns import FEATURE, Columns, numbered_names
-from .data.dataset import Dataset, class_numbers
+from .data.dataset import SIGNS, Dataset, class_numbers
 from .data.frames import by_name
 from .data.scaling import Scaling
 from .errors import FixtronError
@@ -139,7 +139,9 @@ class SavedModel:
 
     def _require_like(self, data: Dataset) -> None:
         config = self.perceptron.config
-        if (data.features, len(data.classes)) != (config.features, config.classes):
+        unnamed = SIGNS, tuple(map(str, range(config.classes)))
+        agree = data.classes in (self.classes, *unnamed) or self.classes in unnamed
+        if not agree or (data.features, len(data.classes)) != (config.features, config.classes):
             raise FixtronError("these rows have other features or classes: read them with load(like=model)")
 
     def _configured(self, changes: dict[str, Any]) -> Config:

@@ -114,6 +114,14 @@ def test_rows_of_another_width_cannot_take_the_models_scaling():
         model.rescaled(load("not"))
 
 
+def test_rows_that_name_the_classes_the_other_way_round_are_refused():
+    x, y = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
+    model = SavedModel.of(train(Dataset(x, y, ("fail", "pass"))))
+    assert train(model.resume(Dataset(x, y))).updates == 0
+    with pytest.raises(FixtronError, match="other features or classes"):
+        model.resume(Dataset(x, y, ("pass", "fail")))
+
+
 def test_a_safe_weight_format_stays_safe(reloaded):
     data = Dataset([[100], [101]], [-1, 1])
     model = reloaded(train(data, max_epochs=1))
