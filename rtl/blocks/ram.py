@@ -9,9 +9,10 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from ...model.numbers.defaults import BLOCK_RAM_DEPTH
 from .pipeline import delay, delay_flag, ring
 
-BLOCK_DEPTH, DEEPEST_BLOCK = 512, 16384  # of one block RAM, at its widest and at one bit
+DEEPEST_BLOCK = 16384  # one block RAM, a bit wide
 LONGEST_REGISTER_DELAY = 12
 
 
@@ -88,9 +89,9 @@ class RegisteredRam(wiring.Component):
 
     def __init__(self, shape: Any, depth: int) -> None:
         self._shape, self._depths = shape, [depth]
-        if BLOCK_DEPTH < depth <= 2 * DEEPEST_BLOCK:
+        if BLOCK_RAM_DEPTH < depth <= 2 * DEEPEST_BLOCK:
             low = 1 << ceil_log2(depth) - 1
-            high = max(BLOCK_DEPTH, 1 << ceil_log2(depth - low))
+            high = max(BLOCK_RAM_DEPTH, 1 << ceil_log2(depth - low))
             self._depths = [low, high] if high < low or low == DEEPEST_BLOCK else [2 * low]
         super().__init__(_ports(shape, depth))
 
