@@ -42,7 +42,7 @@ def exercise(core: Core, problem: Problem, stalls: int = STALLS, tries_bus: bool
     stimulus.most_values = SAMPLED_VALUES
     stimulus.add(Op.STALLS, data=stalls)
     if tries_bus:
-        misuse_addresses(stimulus)
+        misuse_addresses(stimulus, rng)
         misuse_values(stimulus)
         overlap_accesses(stimulus)
 

@@ -11,6 +11,7 @@ from ...rtl.core import MAX_CLASSES, PREDICT, TRAIN
 from .commands import Op, Stimulus
 
 MOST_FLOOD_BEATS = 5000
+NEAR_MISSES = 40
 
 
 def expect_errors(stimulus: Stimulus, *names: str) -> None:
@@ -23,13 +24,18 @@ def expect_errors(stimulus: Stimulus, *names: str) -> None:
     stimulus.read("errors", dict)
 
 
-def misuse_addresses(stimulus: Stimulus) -> None:
+def misuse_addresses(stimulus: Stimulus, rng: np.random.Generator) -> None:
     table = stimulus.map
     ends = [max(register.offset for register in table.registers.values()) + 4]
     for window in table.windows.values():
         ends += [window.address(window.count), window.address(0, plane=window.planes)]
     spread = [TABLE_BYTES - 4, *(1 << bit for bit in range(7, table.address_bits))]
-    tried = {*ends, *(end + 4 for end in ends), *spread}
+    near = [  # each register's address with one bit wrong
+        register.offset ^ 1 << bit
+        for register in table.registers.values()
+        for bit in range(2, table.address_bits)
+    ]
+    tried = {*ends, *(end + 4 for end in ends), *spread, *rng.choice(near, NEAR_MISSES).tolist()}
     unmapped = sorted(place for place in tried if place < 1 << table.address_bits and not table.holds(place))
     halves = [place for place in unmapped if table.holds(place ^ 4)]
     holes = [place for place in unmapped if place not in halves]
