@@ -1,25 +1,26 @@
 """Would the checks notice a fault in the hardware? Plants one-bit faults with Yosys, and counts those caught.
 
-`python bench/mutation.py [MUTANTS_A_CORE [SEED]]` prints the counts, and an account of each survivor.
-It needs Verilator.
+`PYTHONPATH=. python bench/mutation.py [MUTANTS_A_CORE [SEED]]` prints the counts, and an account of each
+survivor. It needs Verilator and ABC.
 """
 
 import os
+import re
 import sys
 import tempfile
 from collections import Counter
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from mutation_netlist import SELECT, Mutant, MutatedCore
-from mutation_proofs import COUNTED_BITS, Prover
+from mutation_proofs import Prover
+from tables import print_table
 
-from fixtron.cli.output import print_table
-from fixtron.model import load, prepare
-from fixtron.rtl.core import plan
+from fixtron.model import Dataset, load, prepare
+from fixtron.rtl.core import Core, plan
 from fixtron.sim.checker import first_difference
 from fixtron.sim.simulation import observe
 from fixtron.sim.simulators.runners import require_simulator
@@ -28,27 +29,29 @@ from fixtron.sim.stimulus.exercise import exercise
 from fixtron.study import map_jobs
 from fixtron.study.campaign.draws import draw_for
 from fixtron.study.campaign.playing import stimulus_of
+from proofs.catalogue import Proof
+from proofs.counters import COUNTERS, counters
+from proofs.protocol import axi_rules
 
-ROWS, CAMPAIGN_RUNS, LONG_EPOCHS = 32, 40, 50_000
-PRIMAL = {"input_format": "Q2.2", "weight_format": "Q8.1", "rate": 0.75, "max_epochs": 40}
-CORES: dict[str, tuple[int, dict[str, Any], dict[str, Any]]] = {
-    "primal": (3, PRIMAL, {"lookahead": True}),
-    "primal, folded, pocket": (
-        5,
-        PRIMAL | {"pocket": True, "overflow": "wrap"},
-        {"lanes": 2, "lookahead": True},
-    ),
-    "dual, degree 2": (2, {"input_format": "Q2.2", "form": "dual", "degree": 2, "max_epochs": 40}, {}),
-    "unit, folded": (3, PRIMAL | {"weight_format": "Q4.1"}, {"kind": "unit", "lanes": 2}),
+ROWS, CAMPAIGN_RUNS, LONG_EPOCHS, PROOF_SECONDS = 32, 40, 50_000, 25
+RULE = {"input_format": "Q2.2", "weight_format": "Q8.1", "rate": 0.75, "max_epochs": 40}
+KERNEL = {"input_format": "Q2.2", "form": "dual", "degree": 2, "max_epochs": 40}
+
+# Features, classes, and the options of the rule and of the hardware.
+CORES: dict[str, tuple[int, int, dict[str, Any], dict[str, Any]]] = {
+    "primal, margin": (3, 2, RULE | {"update_margin": 4}, {"lookahead": True}),
+    "folded, pocket": (5, 2, RULE | {"pocket": True, "overflow": "wrap"}, {"lanes": 2, "lookahead": True}),
+    "dual, degree 2": (2, 2, KERNEL, {}),
+    "unit, line rate": (3, 2, RULE, {"kind": "unit", "line_rate": True}),
+    "three classes": (3, 3, RULE | {"weight_format": "Q4.1"}, {"lanes": 2, "stream_bits": 32}),
+    "predict": (3, 3, RULE, {"kind": "predict"}),
 }
 
-TESTBENCH, CAMPAIGN = "killed by the testbench", "killed by the campaign"
-RETIMED = "same answers, other cycle counts"
+TESTBENCH, CAMPAIGN, PROOF = "killed by the testbench", "killed by the campaign", "killed by a proof"
 EQUIVALENT = "proved equivalent"
-COUNTING = f"proved equivalent until a counter reaches 2^{COUNTED_BITS}"
-DIFFERENT = "can change a register, but changed no answer"
-UNDECIDED = "neither proved nor refuted"
-FATES = (TESTBENCH, CAMPAIGN, RETIMED, EQUIVALENT, COUNTING, DIFFERENT, UNDECIDED)
+RETIMED = "same answers, other cycle counts"
+UNDECIDED = "changed no answer, and not proved equivalent"
+FATES = (TESTBENCH, CAMPAIGN, PROOF, EQUIVALENT, RETIMED, UNDECIDED)
 
 
 def recorded(stimulus: Stimulus) -> Stimulus:
@@ -63,12 +66,13 @@ def play(stimulus: Stimulus, verilog: str, number: int) -> list[int] | None:
     """The cycles that each run took, or None if an answer was wrong."""
     os.environ[SELECT] = str(number)
     with observe(stimulus, "verilator", verilog=verilog) as observer:
-        return None if first_difference(stimulus, observer) else observer.cycles
+        return None if first_difference(stimulus, observer) else observer.measures
 
 
 def fates(name: str, count: int, seed: int) -> list[tuple[Mutant, str]]:
-    features, options, hardware = CORES[name]
-    problem = prepare(load("overlap", rows=ROWS, features=features).scaled("maxabs"), **options)
+    features, classes, options, hardware = CORES[name]
+    data = load("overlap", rows=ROWS, features=features).scaled("maxabs")
+    problem = prepare(data if classes == 2 else Dataset(data.x, data.x.argmax(axis=1)), **options)
     core = plan(problem.config, **hardware)
     stimuli = [recorded(exercise(core, problem))]
     for run in range(CAMPAIGN_RUNS):
@@ -95,38 +99,50 @@ def fates(name: str, count: int, seed: int) -> list[tuple[Mutant, str]]:
                 fate = fate if cycles == timing else RETIMED
             return fate
 
-        prover = Prover(core, Path(folder))
-        return [(mutant, simulated(mutant) or proved(prover, mutant)) for mutant in mutated.mutants]
+        prover, proofs = Prover(core, len(mutated.mutants), Path(folder)), proofs_of(core, mutated.verilog)
+
+        @cache
+        def breaks(proof: Proof, number: int) -> bool:
+            return proof.holds(mutated.selecting(number), PROOF_SECONDS) is False
+
+        def proved(mutant: Mutant) -> str:
+            if prover.is_equivalent(mutant.number):
+                return EQUIVALENT
+            for place, proof in proofs.items():
+                if re.search(place, f"{mutant.source} {mutant.fault}") and breaks(proof, mutant.number):
+                    assert not breaks(proof, 0), f"the {name} core breaks a claim with no mutation"
+                    return PROOF
+            return UNDECIDED
+
+        return [(mutant, simulated(mutant) or proved(mutant)) for mutant in mutated.mutants]
 
 
-def proved(prover: Prover, mutant: Mutant) -> str:
-    in_short_runs = prover.holds(mutant.number, short_runs=True)
-    if in_short_runs:
-        return EQUIVALENT if prover.holds(mutant.number, short_runs=False) else COUNTING
-    return UNDECIDED if in_short_runs is None else DIFFERENT
+def proofs_of(core: Core, verilog: str) -> dict[str, Proof]:
+    """The harnesses of `make prove` that fit any core, under the places where they can see a fault."""
+    names = [name for name in COUNTERS if f"engine.{name}_event " in verilog]  # the others never count
+    return {
+        "|".join(names): Proof(core, partial(counters, names=names)),
+        "axi_lite|outlet": Proof(core, partial(axi_rules, timed=False)),
+    }
 
 
-def main(count: int = 75, seed: int = 1) -> None:
+def main(count: int = 35, seed: int = 1) -> None:
     require_simulator("verilator")
     results = dict(zip(CORES, map_jobs(partial(fates, count=count, seed=seed), CORES), strict=True))
     for fate in FATES[2:]:
-        print(f"\nSurvived, {fate}:")
+        print(f"\n{fate.capitalize()}:")
         for name, mutants in results.items():
             for mutant in (mutant for mutant, its_fate in mutants if its_fate == fate):
                 print(f"  {name}: {mutant.source} {mutant.fault}")
 
     counts = [Counter(fate for _, fate in mutants) for mutants in results.values()]
     total = sum(counts, Counter())
-    print_table(["", *CORES, "all"], [(fate, *(each[fate] for each in (*counts, total))) for fate in FATES])
+    rows = [(fate, *(each[fate] for each in (*counts, total))) for fate in FATES]
+    print_table(f"Seed {seed}", ["", *CORES, "all"], rows)
 
     # A survivor counts as harmful unless there is a proof that it is not.
-    wrong, unproved = total[TESTBENCH] + total[CAMPAIGN], total.total() - total[EQUIVALENT]
-    in_reach = unproved - total[COUNTING]
-    shares = [
-        (label, *(f"{killed} of {of}: {killed / of:.1%}" for of in (unproved, in_reach)))
-        for label, killed in (("a wrong answer", wrong), ("that, or a cycle count", wrong + total[RETIMED]))
-    ]
-    print_table(["found by", "of all not proved equivalent", "leaving out the counters' high bits"], shares)
+    killed, unproved = sum(total[fate] for fate in FATES[:3]), total.total() - total[EQUIVALENT]
+    print(f"\nKilled: {killed} of the {unproved} not proved equivalent, {killed / unproved:.1%}.")
 
 
 if __name__ == "__main__":

@@ -117,7 +117,9 @@ class Solver:
             + f"[{len(probe) - 1}:0]" * (len(probe) > 1)
             for path, probe in harness.probes.items()
         ]
-        return "\n".join(["insbuf"] * bool(cuts) + cuts + taps)  # a cut would make a loop of an alias
+        # A reader would get round a cut by another name for the same wire.
+        kept = " ".join(f"w:{engine}{path} %d" for path in harness.probes)
+        return "\n".join([f"rename -hide w:core.* {kept}; opt_clean"] * bool(cuts) + cuts + taps)
 
 
 def _unrolled(harness: Harness) -> str:
@@ -125,8 +127,8 @@ def _unrolled(harness: Harness) -> str:
 
     That takes at most 65,535 inputs, so the unused ones are trimmed.
     """
-    method = "ifraig" if harness.is_wide else "collapse; strash"
-    return f"frames -i -F {harness.depth}; &get; &trim -o; &put; {method}; pdr"
+    method = "&fraig -x; &put" if harness.is_wide else "&put; collapse; strash"
+    return f"frames -i -F {harness.depth}; &get; &trim -o; {method}; pdr"
 
 
 def abc_program() -> str:
