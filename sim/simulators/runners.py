@@ -40,6 +40,7 @@ COSTS = {
     "verilator": Cost(4, 3e6),
     "cxxrtl": Cost(13, 1e6),
 }
+ICARUS_LANES = 40
 RUNTIME_SECONDS = 4  # for Verilator's library, the first time
 
 
@@ -89,6 +90,8 @@ def quickest(core: Core, cycles: int, waves: bool = False, verilog: str | None =
     def seconds(simulator: str) -> float:
         cost, size = COSTS[simulator], relative_size(core)
         running = size * cycles / cost.cycles_per_second
+        if simulator == "icarus":  # it passes on a whole beat whenever one lane of it changes
+            running *= 1 + core.lanes / ICARUS_LANES
         if simulator != "amaranth" and cached_path(simulator, core, verilog, waves).exists():
             return running
         lacks_runtime = simulator == "verilator" and not runtime_path(waves).exists()
