@@ -150,6 +150,9 @@ def _stream(stimulus: Stimulus, problem: Problem, state: Callable[[], Result], s
                 stimulus, mode, state, problem.codes[rows], y, partial(misuse_busy, stimulus, problem)
             )
     stimulus.add(Op.STALLS, data=0)
+    stimulus.read("errors", dict)
+    stimulus.write_word(stimulus.map["errors"].offset, 0xFFFFFFFF)  # only its own register clears `irq`
+    stimulus.read("interrupt", lambda: {"done": 1})
     mode, wrong = ONLINE if ONLINE in core.modes else PREDICT, relabelled(config, problem.y, every=2)
     add_polled_stream(stimulus, mode, state, problem.codes, wrong)
 
