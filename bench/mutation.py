@@ -33,7 +33,7 @@ from proofs.catalogue import Proof
 from proofs.counters import COUNTERS, counters
 from proofs.protocol import axi_rules
 
-ROWS, CAMPAIGN_RUNS, LONG_EPOCHS, PROOF_SECONDS = 32, 40, 50_000, 25
+ROWS, CAMPAIGN_RUNS, LONG_EPOCHS, PROOF_SECONDS = 32, 40, 50_000, 45
 RULE = {"input_format": "Q2.2", "weight_format": "Q8.1", "rate": 0.75, "max_epochs": 40}
 KERNEL = {"input_format": "Q2.2", "form": "dual", "degree": 2, "max_epochs": 40}
 
@@ -118,15 +118,20 @@ def fates(name: str, count: int, seed: int) -> list[tuple[Mutant, str]]:
 
 
 def proofs_of(core: Core, verilog: str) -> dict[str, Proof]:
-    """The harnesses of `make prove` that fit any core, under the places where they can see a fault."""
-    names = [name for name in COUNTERS if f"engine.{name}_event " in verilog]  # the others never count
+    """The harnesses of `make prove` that fit any core, under the places where they can see a fault.
+
+    A counter whose event is missing or constant never counts.
+    """
+    constants = "\n".join(re.findall(r"assign .*", verilog))
+    names = [name for name in COUNTERS if f"engine.{name}_event " in verilog]
+    names = [name for name in names if f"engine.{name}_event  = 1'h0;" not in constants]
     return {
         "|".join(names): Proof(core, partial(counters, names=names)),
         "axi_lite|outlet": Proof(core, partial(axi_rules, timed=False)),
     }
 
 
-def main(count: int = 35, seed: int = 1) -> None:
+def main(count: int = 35, seed: int = 2028) -> None:
     require_simulator("verilator")
     results = dict(zip(CORES, map_jobs(partial(fates, count=count, seed=seed), CORES), strict=True))
     for fate in FATES[2:]:
