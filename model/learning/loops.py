@@ -48,7 +48,7 @@ def primal(
     seen: np.ndarray | None,
     columns: tuple[int, ...] | None,
 ) -> None:
-    """Train `w`, whose last entry is the bias, until converged or `last_check`.
+    """Train `w`, whose last entry is the bias, until converged, `last_check`, or past a nonzero `reach`.
 
     A mistake on row i adds `y[i] * gain * steps[i]`. `pocket` and `log` are empty when they are not wanted.
     Numba compiles out what a None guards: `extremes` where no weight can overflow and nobody asks how far
@@ -57,6 +57,7 @@ def primal(
     """
     features = x.shape[1] if columns is None else len(columns)
     gain, bias_step, one, low, high = constants[0], constants[1], constants[2], constants[3], constants[4]
+    reach = constants[5]
     number = type(one)  # it holds any score. Left to itself, Numba would sum in 64 bits, which is slower.
     row, check, streak, logged = state[ROW], state[CHECKS], state[STREAK], 0
     dirty, restarts, converged = state[DIRTY] != 0, state[RESTARTS] != 0, False
@@ -100,6 +101,8 @@ def primal(
 
             if extremes is not None:
                 extremes[0], extremes[1] = min(extremes[0], least), max(extremes[1], most)
+                if reach and max(-least, most) > reach:  # the caller must widen `w` before the next check
+                    last_check = check + 1
                 if least < low or most > high:
                     state[OVERFLOWS] += 1
                     for j in range(features + 1):

@@ -125,9 +125,9 @@ class LinearRun(Run):
     ) -> None:
         super().__init__(problem, operands.dtype, operands.x.shape[1] + 8, logs, operands.is_wide)
         self._operands, self._is_short = operands, operands.short_reach > 0
-        dtype = np.int16 if self._is_short else operands.dtype
+        dtype = np.int16 if self._is_short else operands.dtype  # multiplied several times as fast
         score_type = np.int32 if self._is_short else self._logged_scores.dtype
-        self._constants = np.array(operands.constants, score_type)
+        self._constants = np.array([*operands.constants, operands.short_reach], score_type)
         self._w = np.array(operands.start, dtype).reshape(self.config.planes, -1)
         self._pocket = self._w.copy() if self.config.pocket else self._w[:, :0].copy()
         watches = ranges or self._is_short or self.config.may_overflow
@@ -141,21 +141,6 @@ class LinearRun(Run):
         return self._whole_scores(self._seen[..., 0], self._seen[..., 1]).T
 
     def _advance(self, plane: int, last_check: int) -> None:
-        """16-bit weights are multiplied several times as fast. A slice that outgrows them is run again."""
-        if self._is_short:
-            assert self._extremes is not None
-            changing = self._w[plane], self._pocket[plane], self._state[plane], self._extremes
-            before = [array.copy() for array in changing]
-            self._train(plane, last_check)
-            if max(map(abs, self._extremes.tolist())) <= self._operands.short_reach:
-                return
-            for array, values in zip(changing, before, strict=True):
-                array[:] = values
-            self._w, self._pocket = self._w.astype(np.int32), self._pocket.astype(np.int32)
-            self._constants, self._is_short = self._constants.astype(np.int64), False
-        self._train(plane, last_check)
-
-    def _train(self, plane: int, last_check: int) -> None:
         self._loop(loops.primal)(
             self._operands.x,
             self._signs[plane],
@@ -175,6 +160,9 @@ class LinearRun(Run):
             None if self._seen is None else self._seen[plane],
             self._operands.columns,
         )
+        if self._is_short and max(map(abs, self._range() or ())) > self._operands.short_reach:
+            self._w, self._pocket = self._w.astype(np.int32), self._pocket.astype(np.int32)
+            self._constants, self._is_short = np.array([*self._operands.constants, 0], np.int64), False
 
     def _values(self) -> list[Any]:
         if self.config.degree > 1:
