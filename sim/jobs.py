@@ -9,8 +9,7 @@ from ..model.errors import FixtronError
 from ..model.learning.problem import Problem
 from ..model.learning.runs import start
 from ..model.learning.training import Progress, as_problem
-from ..model.numbers.config import require_choice
-from ..model.numbers.defaults import BLOCK_RAM_DEPTH
+from ..model.numbers.config import BLOCK_RAM_DEPTH, require_choice
 from ..model.saved import SavedModel
 from ..rtl.core import KINDS, MODE_NAMES, MODES, ONLINE, PREDICT, TRAIN, Core, CoreOptions, plan
 from .stimulus.commands import Op, Stimulus

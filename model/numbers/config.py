@@ -20,6 +20,7 @@ MAX_ROWS = 100_000_000
 MAX_FEATURES = 100_000
 MAX_CLASSES = 4_096
 MAX_EPOCHS = 2**32 - 1
+BLOCK_RAM_DEPTH = 512  # of one block, at its widest
 
 
 @dataclass(frozen=True)

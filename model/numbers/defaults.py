@@ -8,11 +8,10 @@ from typing import Any, Unpack
 
 from ..errors import FixtronError
 from .bounds import weight_bound
-from .config import FORMS, MAX_FEATURES, MAX_ROWS, Config, require_choice, require_count
+from .config import BLOCK_RAM_DEPTH, FORMS, MAX_FEATURES, MAX_ROWS, Config, require_choice, require_count
 from .formats import MAX_WIDTH, Format, TooWide, fraction_bits, parse_number
 from .options import RuleOptions, require_known
 
-BLOCK_RAM_DEPTH = 512
 INIT_FRACTION_BITS = 16
 
 

@@ -9,7 +9,7 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ...model.numbers.defaults import BLOCK_RAM_DEPTH
+from ...model.numbers.config import BLOCK_RAM_DEPTH
 from .pipeline import delay, delay_flag, ring
 
 DEEPEST_BLOCK = 16384  # one block RAM, a bit wide

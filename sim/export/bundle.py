@@ -10,8 +10,8 @@ from ...model.errors import FixtronError
 from ...model.files import require_writable, staged
 from ...model.learning.problem import Problem
 from ...model.learning.training import as_problem, train
-from ...model.numbers.config import Config
-from ...model.numbers.defaults import BLOCK_RAM_DEPTH, configure
+from ...model.numbers.config import BLOCK_RAM_DEPTH, Config
+from ...model.numbers.defaults import configure
 from ...model.saved import SavedModel
 from ...model.wording import counted
 from ...rtl.core import Core, plan

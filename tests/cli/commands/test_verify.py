@@ -11,10 +11,10 @@ from fixtron.study.campaign.draws import draw
 
 def test_a_short_campaign_matches_and_leaves_no_builds(fixtron, build_cache):
     before = set(build_cache.iterdir())
-    summary = fixtron("verify", "--first", 7, "--runs", 3, "--seed", 1, "--json").json
-    assert (summary["runs"], summary["mismatches"]) == (3, 0)
+    summary = fixtron("verify", "--first", 6, "--runs", 4, "--seed", 1, "--json").json
+    assert (summary["runs"], summary["mismatches"]) == (4, 0)
     assert summary["checks"] > 1000
-    assert sum(summary["corners"][f"{kind} core"] for kind in ("primal", "dual", "unit", "predict")) == 3
+    assert sum(summary["corners"][f"{kind} core"] for kind in ("primal", "dual", "unit", "predict")) == 4
     assert set(build_cache.iterdir()) == before
 
 
